@@ -1,0 +1,64 @@
+// Package checks defines a check and a finding, runs checks over facts, links
+// consequences to their causes and ranks the result.
+package checks
+
+import "replcheck/internal/facts"
+
+// Check is one entry of the catalog. It is a pure function of the facts: it does
+// no I/O and takes the time from the server that it judges.
+type Check struct {
+	ID    string
+	Title string
+	// Severity is what a finding has unless it sets its own.
+	Severity Severity
+	Help     Help
+	Scope    Scope
+	// Needs are the groups of facts without which the check is not run, and is reported as not checked.
+	Needs      []facts.Kind
+	Thresholds []Threshold
+	Run        func(*Pass)
+}
+
+// Help feeds explain, the SARIF rules and the catalog page. Each part is plain
+// prose; a line indented by a tab is SQL.
+type Help struct {
+	Why     string // what goes wrong, and when it is a warning or critical
+	Quiet   string // what looks similar and is not reported
+	Confirm string // how to see it for yourself
+	Fix     string
+}
+
+// Scope says what a check is run on, once each.
+type Scope int
+
+// The scopes. Only EachSchema applies to files.
+const (
+	EachServer       Scope = iota
+	EachDistribution       // a distribution database
+	EachPublished          // a database with transactional, snapshot or merge publishing enabled
+	EachSubscriber         // any user database; subscribers that were not scanned are reported as partial
+	EachDatabase           // any user database
+	EachSchema             // the code of a user database or of a repo
+)
+
+// Settings is what the configuration tells the checks.
+type Settings struct {
+	// Thresholds holds overrides by check id, then by Threshold.Key.
+	Thresholds map[string]map[string]float64
+	// PublishedTables are the tables that a replication agent writes, as schema.table.
+	PublishedTables []string
+	Queues          []Queue
+}
+
+// Queue declares a table that an application polls with SQL that is not in the repo.
+type Queue struct {
+	Table   string
+	Where   string // the claim's predicate, if known: Status = 1
+	OrderBy string
+}
+
+// Family is the checks on one subject.
+type Family struct {
+	Name   string
+	Checks []Check
+}

@@ -1,0 +1,7 @@
+// Package cleanup checks the upkeep of a distribution database.
+package cleanup
+
+import "replcheck/checks"
+
+// Checks lists the family.
+var Checks = []checks.Check{}

@@ -1,0 +1,90 @@
+package checks
+
+import (
+	"strings"
+	"time"
+
+	"replcheck/internal/facts"
+)
+
+// Finding is one fault, and a whole ticket. The runner fills Rank, Check,
+// Fingerprint and CausedBy, and the object's server and database if they are empty.
+type Finding struct {
+	Rank        int       `json:"rank"`
+	Check       string    `json:"check"`
+	Severity    Severity  `json:"severity"`
+	Fingerprint string    `json:"fingerprint"`
+	Title       string    `json:"title"` // one sentence, with no full stop
+	Detail      string    `json:"detail"`
+	Object      Object    `json:"object"`
+	Location    *Location `json:"location,omitempty"`
+	Evidence    Evidence  `json:"evidence"`
+	Fix         Fix       `json:"fix"`
+	CausedBy    []string  `json:"caused_by"`
+
+	// Key tells two faults in one object apart: the names of the table and column
+	// concerned. It is hashed into the fingerprint, so it holds no measurement, id or wording.
+	Key []string `json:"-"`
+	// About is what the finding concerns, for linking causes to consequences.
+	About []Subject `json:"-"`
+	// TimeLeft is how long until it hurts: zero if it already does, nil if no clock runs.
+	TimeLeft *time.Duration `json:"-"`
+	// Size orders findings that are equally urgent: commands kept, rows scanned.
+	Size float64 `json:"-"`
+	// Suppression is set when the user has accepted the finding.
+	Suppression *Suppression `json:"-"`
+}
+
+// Object is what a finding is about. Its names must not change from run to run.
+type Object struct {
+	Server   string `json:"server,omitempty"`
+	Database string `json:"database,omitempty"`
+	Kind     string `json:"kind"`
+	Name     string `json:"name"`
+}
+
+// Place names the object's server and database, as far as it has them.
+func (o Object) Place() string { return place(o.Server, o.Database) }
+
+func place(server, database string) string {
+	if server == "" || database == "" {
+		return server + database
+	}
+	return server + " / " + database
+}
+
+// Fix is what to do. SQL is only ever printed; every name in it is quoted.
+type Fix struct {
+	Summary string `json:"summary"`
+	SQL     string `json:"sql,omitempty"`
+	Caution string `json:"caution,omitempty"` // the conditions and the cost
+}
+
+// Location is a place in code. A live module has no file, and counts lines from its own first.
+type Location struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+
+	// Source is the line itself. Only the terminal report shows it.
+	Source string        `json:"-"`
+	Module *facts.Module `json:"-"`
+	Offset int           `json:"-"`
+}
+
+// At locates the byte at offset in a module's text.
+func At(module *facts.Module, offset int) *Location {
+	at := module.Position(offset)
+	return &Location{File: at.File, Line: at.Line, Column: at.Column, Source: at.Source, Module: module, Offset: offset}
+}
+
+// InModule is the object of a finding in code.
+func InModule(module *facts.Module) Object {
+	return Object{Kind: string(module.Kind), Name: strings.TrimPrefix(module.Name.String(), ".")}
+}
+
+// Suppression says who accepted a finding and why.
+type Suppression struct {
+	By     string `json:"by"` // comment, configuration or baseline
+	Reason string `json:"reason,omitempty"`
+}

@@ -1,0 +1,55 @@
+package checks
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"replcheck/internal/facts"
+)
+
+// Identify gives each finding a fingerprint that is unique in the run and the same in the next.
+// Faults that only their place tells apart are numbered in reading order, suppressed
+// ones last, so that accepting a new one does not make a known one look new.
+func Identify(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(compareBool(a.Suppression != nil, b.Suppression != nil), compareLocations(a.Location, b.Location))
+	})
+	occurrences := map[string]int{}
+	for i := range findings {
+		identity := findings[i].identity()
+		occurrences[identity]++
+		sum := sha256.Sum256([]byte(identity + "\x00" + strconv.Itoa(occurrences[identity])))
+		findings[i].Fingerprint = hex.EncodeToString(sum[:8])
+	}
+}
+
+func (f *Finding) identity() string {
+	object := f.Object
+	if object.Kind == string(facts.Script) || object.Kind == string(facts.Statement) {
+		object.Name = "" // a file's name or a query hash, neither of which lasts
+	}
+	parts := append([]string{f.Check, object.Server, object.Database, object.Kind, object.Name}, f.Key...)
+	return strings.ToLower(strings.Join(parts, "\x00"))
+}
+
+func compareLocations(a, b *Location) int {
+	if a == nil || b == nil {
+		return compareBool(a != nil, b != nil)
+	}
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+}
+
+// compareBool sorts false first.
+func compareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

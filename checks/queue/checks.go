@@ -1,0 +1,7 @@
+// Package queue checks tables that are used as work queues.
+package queue
+
+import "replcheck/checks"
+
+// Checks lists the family.
+var Checks = []checks.Check{}

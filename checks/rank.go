@@ -1,0 +1,122 @@
+package checks
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+// node is a finding with the consequences that stand under it.
+type node struct {
+	finding      *Finding
+	causes       []*node
+	consequences []*node
+
+	// The worst of the finding and all under it.
+	severity Severity
+	timeLeft time.Duration
+	size     float64
+}
+
+// Rank links identified findings to their causes and returns them in reading
+// order: each cause, then its consequences, the most urgent group first.
+func Rank(findings []Finding) []Finding {
+	nodes := make([]*node, len(findings))
+	for i, finding := range findings {
+		nodes[i] = &node{finding: &finding}
+		nodes[i].weighAlone()
+	}
+	slices.SortFunc(nodes, byUrgency)
+	link(nodes)
+
+	var roots []*node
+	for _, n := range nodes {
+		if len(n.causes) == 0 {
+			roots = append(roots, n)
+		} else {
+			n.causes[0].consequences = append(n.causes[0].consequences, n)
+		}
+	}
+	weigh(roots)
+
+	ranked := make([]Finding, 0, len(findings))
+	// A consequence never comes before any of its causes: it waits for the last of them.
+	waiting := map[*node][]*node{}
+	var place func(n *node)
+	place = func(n *node) {
+		if i := slices.IndexFunc(n.causes, func(cause *node) bool { return cause.finding.Rank == 0 }); i >= 0 {
+			waiting[n.causes[i]] = append(waiting[n.causes[i]], n)
+			return
+		}
+		n.finding.Rank = len(ranked) + 1
+		n.finding.CausedBy = []string{}
+		for _, cause := range n.causes {
+			n.finding.CausedBy = append(n.finding.CausedBy, cause.finding.Fingerprint)
+		}
+		ranked = append(ranked, *n.finding)
+		for _, next := range slices.Concat(n.consequences, waiting[n]) {
+			place(next)
+		}
+	}
+	for _, root := range roots {
+		place(root)
+	}
+	return ranked
+}
+
+// link fills each node's causes, in the order of Links and then of nodes.
+func link(nodes []*node) {
+	about := map[Subject][]*node{}
+	for _, n := range nodes {
+		for _, subject := range n.finding.About {
+			about[subject] = append(about[subject], n)
+		}
+	}
+	for _, l := range Links {
+		for _, n := range nodes {
+			if !slices.Contains(l.Consequences, n.finding.Check) {
+				continue
+			}
+			for _, subject := range n.finding.About {
+				if subject.Kind != l.Through {
+					continue
+				}
+				for _, cause := range about[subject] {
+					if slices.Contains(l.Causes, cause.finding.Check) && cause != n && !slices.Contains(n.causes, cause) {
+						n.causes = append(n.causes, cause)
+					}
+				}
+			}
+		}
+	}
+}
+
+func (n *node) weighAlone() {
+	n.severity, n.size, n.timeLeft = n.finding.Severity, n.finding.Size, math.MaxInt64
+	if n.finding.TimeLeft != nil {
+		n.timeLeft = max(*n.finding.TimeLeft, 0)
+	}
+}
+
+// weigh gives each group the urgency of its worst member, and sorts the groups.
+func weigh(groups []*node) {
+	for _, n := range groups {
+		weigh(n.consequences)
+		for _, c := range n.consequences {
+			n.severity, n.timeLeft, n.size = max(n.severity, c.severity), min(n.timeLeft, c.timeLeft), max(n.size, c.size)
+		}
+	}
+	slices.SortFunc(groups, byUrgency)
+}
+
+func byUrgency(a, b *node) int {
+	if order := cmp.Or(cmp.Compare(b.severity, a.severity), cmp.Compare(a.timeLeft, b.timeLeft), cmp.Compare(b.size, a.size)); order != 0 {
+		return order
+	}
+	x, y := a.finding, b.finding
+	return cmp.Or(
+		cmp.Compare(x.Object.Server, y.Object.Server), cmp.Compare(x.Object.Database, y.Object.Database),
+		compareLocations(x.Location, y.Location), cmp.Compare(x.Check, y.Check),
+		cmp.Compare(x.Object.Name, y.Object.Name), cmp.Compare(x.Fingerprint, y.Fingerprint))
+}

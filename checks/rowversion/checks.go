@@ -1,0 +1,7 @@
+// Package rowversion checks code that pulls changes by rowversion.
+package rowversion
+
+import "replcheck/checks"
+
+// Checks lists the family.
+var Checks = []checks.Check{}

@@ -1,0 +1,63 @@
+package checks
+
+import (
+	"strconv"
+	"strings"
+
+	"replcheck/internal/facts"
+)
+
+// Subject is something that a cause and its consequence have in common.
+type Subject struct {
+	Kind SubjectKind
+	Name string
+}
+
+// SubjectKind is what a Link joins on.
+type SubjectKind string
+
+// The kinds of subject.
+const (
+	SameAgent        SubjectKind = "agent"
+	SameLog          SubjectKind = "log"
+	SameDatabase     SubjectKind = "database"
+	SameDistribution SubjectKind = "distribution database"
+	SameJobHost      SubjectKind = "SQL Server Agent"
+	SameError        SubjectKind = "error"
+	SameTable        SubjectKind = "table"
+)
+
+func subject(kind SubjectKind, parts ...string) Subject {
+	return Subject{Kind: kind, Name: strings.ToUpper(strings.Join(parts, "\x00"))}
+}
+
+// AboutAgent is one agent. Ids are local to an agent table of one distribution database.
+func AboutAgent(distribution facts.DatabaseName, kind string, id int64) Subject {
+	return subject(SameAgent, distribution.Server, distribution.Database, kind, strconv.FormatInt(id, 10))
+}
+
+// AboutLog is the reading of a database's log, by its Log Reader or by change data capture.
+func AboutLog(db facts.DatabaseName) Subject { return subject(SameLog, db.Server, db.Database) }
+
+// AboutDatabase is a published or polled database.
+func AboutDatabase(db facts.DatabaseName) Subject {
+	return subject(SameDatabase, db.Server, db.Database)
+}
+
+// AboutDistribution is the size and upkeep of a distribution database.
+func AboutDistribution(db facts.DatabaseName) Subject {
+	return subject(SameDistribution, db.Server, db.Database)
+}
+
+// AboutJobHost is the SQL Server Agent service that runs a job.
+func AboutJobHost(server string) Subject { return subject(SameJobHost, server) }
+
+// AboutError is an error number that an agent meets, or would meet, when it writes to a database.
+func AboutError(number int, db facts.DatabaseName) Subject {
+	return subject(SameError, strconv.Itoa(number), db.Server, db.Database)
+}
+
+// AboutTable is one table.
+func AboutTable(db facts.DatabaseName, table facts.ObjectName) Subject {
+	return subject(SameTable, db.Server, db.Database, table.Schema, table.Name)
+}

@@ -1,0 +1,158 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"replcheck/internal/facts"
+)
+
+// target is one thing for a check to look at, or the reason why it cannot.
+type target struct {
+	name     facts.DatabaseName
+	server   *facts.Server
+	database *facts.Database
+	schema   *facts.Schema
+	status   Status
+	reason   string
+}
+
+// RepoScope is the scope of a repo that never names its database.
+const RepoScope = "repository"
+
+func (t target) coverage(check string) Coverage {
+	return Coverage{
+		Check: check, Scope: cmp.Or(place(t.name.Server, t.name.Database), RepoScope),
+		Server: t.name.Server, Database: t.name.Database,
+		Status: cmp.Or(t.status, Checked), Reason: t.reason,
+	}
+}
+
+func targetsOf(scope Scope, estate *facts.Estate) []target {
+	var targets []target
+	if estate.Repo != nil && scope == EachSchema {
+		for _, schema := range estate.Repo.Schemas {
+			targets = append(targets, target{name: facts.DatabaseName{Database: schema.Database}, schema: schema})
+		}
+	}
+	for _, server := range estate.Servers {
+		targets = append(targets, targetsOn(scope, server, estate)...)
+	}
+	switch scope {
+	case EachPublished:
+		targets = append(targets, notNamed(estate, "publisher", (*facts.Distribution).Publishers)...)
+	case EachSubscriber:
+		targets = append(targets, notNamed(estate, "subscriber", (*facts.Distribution).Subscribers)...)
+	}
+	return targets
+}
+
+func targetsOn(scope Scope, server *facts.Server, estate *facts.Estate) []target {
+	whole := target{name: facts.DatabaseName{Server: server.Name}, server: server}
+	because := func(status Status, reason string) target {
+		t := whole
+		t.status, t.reason = status, reason
+		return t
+	}
+	if server.Unreachable != "" {
+		return []target{because(NotChecked, server.Unreachable)}
+	}
+	if scope == EachServer {
+		return []target{whole}
+	}
+	var targets []target
+	// A login without VIEW ANY DATABASE sees a short list and no error.
+	if list := server.Outcome(nil, facts.Databases); !list.Usable() {
+		targets = append(targets, because(NotChecked, list.Reason))
+	}
+	for _, db := range server.Databases {
+		if !db.Skipped && scope.includes(db) {
+			t := whole
+			t.name.Database, t.database, t.schema = db.Name, db, db.Schema
+			targets = append(targets, t)
+		}
+	}
+	if scope == EachDistribution {
+		if reason := missingDistributor(server, estate); reason != "" {
+			targets = append(targets, because(NotChecked, reason))
+		}
+	}
+	if len(targets) == 0 {
+		return []target{because(NotApplicable, "no "+scope.String())}
+	}
+	return targets
+}
+
+func (s Scope) includes(db *facts.Database) bool {
+	switch s {
+	case EachDistribution:
+		return db.IsDistributor
+	case EachPublished:
+		return db.IsPublished || db.IsMergePublished
+	default:
+		return !db.IsDistributor
+	}
+}
+
+// String names what the scope runs on.
+func (s Scope) String() string {
+	return [...]string{
+		EachServer: "server", EachDistribution: "distribution database", EachPublished: "published database",
+		EachSubscriber: "subscriber database", EachDatabase: "user database", EachSchema: "code",
+	}[s]
+}
+
+// missingDistributor says which -S to add when a publisher's agents and backlog are on a server that was not read.
+func missingDistributor(publisher *facts.Server, estate *facts.Estate) string {
+	publishes := slices.ContainsFunc(publisher.Databases, func(db *facts.Database) bool {
+		return !db.Skipped && EachPublished.includes(db)
+	})
+	if !publishes || publisher.Distributor == nil {
+		return ""
+	}
+	source := publisher.Distributor.DataSource
+	if estate.Server(source) != nil {
+		return ""
+	}
+	// The link may hold an alias or a listener's name, so also ask the distributors whom they serve.
+	for _, distribution := range distributions(estate) {
+		for _, served := range distribution.Publishers() {
+			if strings.EqualFold(served.Server, publisher.Name) {
+				return ""
+			}
+		}
+	}
+	return fmt.Sprintf("its agents and backlog are on the distributor: add -S %s", source)
+}
+
+// notNamed lists the other ends of replication that a distributor knows and the user did not name.
+func notNamed(estate *facts.Estate, role string, ends func(*facts.Distribution) []facts.DatabaseName) []target {
+	var targets []target
+	seen := map[string]bool{}
+	for _, distribution := range distributions(estate) {
+		for _, end := range ends(distribution) {
+			if key := strings.ToUpper(end.Server); !seen[key] && estate.Server(end.Server) == nil {
+				seen[key] = true
+				targets = append(targets, target{
+					name: facts.DatabaseName{Server: end.Server}, status: Partial,
+					reason: fmt.Sprintf("this %s was not scanned: add -S %s", role, end.Server),
+				})
+			}
+		}
+	}
+	return targets
+}
+
+func distributions(estate *facts.Estate) []*facts.Distribution {
+	var all []*facts.Distribution
+	for _, server := range estate.Servers {
+		for _, db := range server.Databases {
+			if db.Distribution != nil {
+				all = append(all, db.Distribution)
+			}
+		}
+	}
+	return all
+}

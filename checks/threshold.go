@@ -1,0 +1,55 @@
+package checks
+
+import "time"
+
+// Threshold is a line that the configuration can move for one check.
+type Threshold struct {
+	Name    string // "warning", "critical", or what the line is for
+	Unit    Unit
+	Default float64
+	Meaning string // completes "the line for …" on the check's page
+}
+
+// Unit is what a threshold counts.
+type Unit string
+
+// The units of thresholds.
+const (
+	Minutes  Unit = "minutes"
+	Hours    Unit = "hours"
+	Percent  Unit = "percent"
+	Commands Unit = "commands"
+	Rows     Unit = "rows"
+	Times    Unit = "count"
+)
+
+// Key is the threshold's name in the configuration: warning_minutes.
+func (t Threshold) Key() string { return t.Name + "_" + string(t.Unit) }
+
+// Limit is the threshold's value for this run.
+func (p *Pass) Limit(t Threshold) float64 {
+	if value, ok := p.Settings.Thresholds[p.check.ID][t.Key()]; ok {
+		return value
+	}
+	return t.Default
+}
+
+// Duration is the value of a threshold in minutes or hours.
+func (p *Pass) Duration(t Threshold) time.Duration {
+	unit := time.Minute
+	if t.Unit == Hours {
+		unit = time.Hour
+	}
+	return time.Duration(p.Limit(t) * float64(unit))
+}
+
+// Grade places a measurement against two lines. It returns false below both.
+func Grade[N float64 | time.Duration](value, warning, critical N) (Severity, bool) {
+	switch {
+	case value >= critical:
+		return Critical, true
+	case value >= warning:
+		return Warning, true
+	}
+	return 0, false
+}

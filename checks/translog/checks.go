@@ -1,0 +1,7 @@
+// Package translog checks what holds a database's transaction log.
+package translog
+
+import "replcheck/checks"
+
+// Checks lists the family.
+var Checks = []checks.Check{}

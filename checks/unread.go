@@ -1,0 +1,38 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/words"
+)
+
+// unreadCode lists the modules and files that no code check can vouch for, one entry each.
+func unreadCode(schema *facts.Schema) []Coverage {
+	var gaps []Coverage
+	for _, module := range schema.Modules {
+		if module.Unreadable != "" {
+			gaps = append(gaps, Coverage{Object: InModule(module).Name, Reason: module.Unreadable})
+		}
+	}
+	_, unparsed := schema.Parsed()
+	var order []string
+	byObject := map[string][]facts.Unparsed{}
+	for _, statement := range unparsed {
+		object := cmp.Or(statement.File, statement.Module)
+		if byObject[object] == nil {
+			order = append(order, object)
+		}
+		byObject[object] = append(byObject[object], statement)
+	}
+	for _, object := range order {
+		first, others := byObject[object][0], len(byObject[object])-1
+		reason := fmt.Sprintf("not parsed at line %d, column %d: %s", first.Line, first.Column, first.Reason)
+		if others > 0 {
+			reason += " (and " + words.Plural(others, "more statement") + ")"
+		}
+		gaps = append(gaps, Coverage{Object: object, Reason: reason})
+	}
+	return gaps
+}

@@ -1,0 +1,31 @@
+package facts
+
+// Kind names a group of facts that one query fills.
+type Kind string
+
+// Status says how reading a group ended.
+type Status string
+
+// The ways in which reading a group can end.
+const (
+	Complete  Status = "read"
+	Absent    Status = "absent"    // proven not to exist on this server, so the group is empty
+	Truncated Status = "truncated" // stopped at a stated cap; the rows that came are good
+	Denied    Status = "denied"    // refused, or silently hidden from this login
+	TimedOut  Status = "timed_out"
+	Failed    Status = "failed"
+)
+
+// Read is the outcome for one group. Reason names the grant or the error.
+type Read struct {
+	Status Status `json:"status"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Usable reports whether a check may judge the group's rows.
+func (r Read) Usable() bool {
+	return r.Status == Complete || r.Status == Absent || r.Status == Truncated
+}
+
+// Reads records the outcome of every group that was asked for.
+type Reads map[Kind]Read
