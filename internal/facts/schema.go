@@ -1,5 +1,27 @@
 package facts
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"replcheck/internal/tsql"
+)
+
+// The groups of facts that make up a live Schema.
+const (
+	Tables           Kind = "tables"
+	Columns          Kind = "columns" // with identities and defaults
+	Indexes          Kind = "indexes"
+	Constraints      Kind = "constraints" // foreign keys and checks
+	RowCounts        Kind = "row_counts"
+	Modules          Kind = "modules" // with triggers' tables and events
+	Synonyms         Kind = "synonyms"
+	CachedStatements Kind = "cached_statements"
+	StoredStatements Kind = "query_store_statements"
+)
+
 // Repo is a set of .sql files, replayed to the final schema of each database.
 type Repo struct {
 	Files   int
@@ -7,20 +29,23 @@ type Repo struct {
 }
 
 // Schema is the tables and code of one database, from its catalog or from files.
+// Its lists must be complete before the first lookup. Lookups ignore letter case,
+// but prefer an exact match, as a case-sensitive database can hold both.
 type Schema struct {
 	// Database is empty for a repo that never names its database.
-	Database string    `json:"database"`
-	Modules  []*Module `json:"modules,omitempty"`
-}
+	Database               string     `json:"database"`
+	ForcedParameterization bool       `json:"forced_parameterization,omitempty"`
+	Tables                 []*Table   `json:"tables,omitempty"`
+	Modules                []*Module  `json:"modules,omitempty"`
+	Synonyms               []*Synonym `json:"synonyms,omitempty"`
 
-// Parsed counts the statements that were read and lists those that could not be.
-func (s *Schema) Parsed() (statements int, unparsed []Unparsed) { return 0, nil }
+	// Files is set for a repo, where much of what was parsed is in no module.
+	Files *ParseCount `json:"-"`
 
-// Unparsed is a statement, or a whole file, that could not be read.
-type Unparsed struct {
-	Position
-	Module string // the live module it is in, if it is in no file
-	Reason string
+	indexOnce sync.Once
+	index     nameIndex
+	parseOnce sync.Once
+	parsed    ParseCount
 }
 
 // ObjectName is a schema-qualified name.
@@ -29,38 +54,95 @@ type ObjectName struct {
 	Name   string `json:"name"`
 }
 
+// DefaultSchema is where a name with no schema is looked for last.
+const DefaultSchema = "dbo"
+
+// NameOf is the object that a name in code refers to, in dbo unless it says otherwise.
+func NameOf(name tsql.Name) ObjectName {
+	return ObjectName{Schema: cmp.Or(name.Schema, DefaultSchema), Name: name.Object}
+}
+
 func (n ObjectName) String() string { return n.Schema + "." + n.Name }
 
-// ModuleKind says what a piece of code is.
-type ModuleKind string
+// Quoted is the name as T-SQL takes it.
+func (n ObjectName) Quoted() string { return tsql.Name{Schema: n.Schema, Object: n.Name}.Quoted() }
 
-// The kinds of code.
-const (
-	Procedure ModuleKind = "procedure"
-	Function  ModuleKind = "function"
-	View      ModuleKind = "view"
-	Trigger   ModuleKind = "trigger"
-	Script    ModuleKind = "script"    // a batch in a file that defines no module
-	Statement ModuleKind = "statement" // application SQL from the plan cache or Query Store
-)
+// Folded is the same for names that differ only in letter case, to key a map with.
+func (n ObjectName) Folded() ObjectName {
+	return ObjectName{Schema: strings.ToLower(n.Schema), Name: strings.ToLower(n.Name)}
+}
 
-// Module is a piece of T-SQL that can run.
-type Module struct {
+// EqualFold reports whether two names differ at most in letter case.
+func (n ObjectName) EqualFold(other ObjectName) bool {
+	return strings.EqualFold(n.Name, other.Name) && strings.EqualFold(n.Schema, other.Schema)
+}
+
+// Synonym is another name for an object, which may be in another database or on another server.
+type Synonym struct {
 	Name ObjectName `json:"name"`
-	Kind ModuleKind `json:"kind"`
-	// Text includes the comments above the definition, as sys.sql_modules does.
-	Text string `json:"text,omitempty"`
-	// Unreadable says why there is no text: it is encrypted, or hidden from this login.
-	Unreadable string `json:"unreadable,omitempty"`
+	// Target is a name of one to four parts in T-SQL, as sys.synonyms.base_object_name is.
+	Target string `json:"target"`
 }
 
-// Position is a place in a file, or in a live module's text when File is empty.
-type Position struct {
-	File   string
-	Line   int
-	Column int
-	Source string // the whole line
+// Table finds a table, or returns nil.
+func (s *Schema) Table(name ObjectName) *Table { return s.names().tables.find(name) }
+
+// Module finds a procedure, function, view or trigger, or returns nil.
+func (s *Schema) Module(name ObjectName) *Module { return s.names().modules.find(name) }
+
+// Synonym finds a synonym, or returns nil.
+func (s *Schema) Synonym(name ObjectName) *Synonym { return s.names().synonyms.find(name) }
+
+// Triggers lists the triggers of a table or view, disabled ones included.
+func (s *Schema) Triggers(table ObjectName) []*Module { return s.names().triggers[table.Folded()] }
+
+type nameIndex struct {
+	tables   byName[Table]
+	modules  byName[Module]
+	synonyms byName[Synonym]
+	triggers map[ObjectName][]*Module
 }
 
-// Position says where the user wrote the byte at offset in Text.
-func (m *Module) Position(offset int) Position { return Position{} }
+func (s *Schema) names() *nameIndex {
+	s.indexOnce.Do(func() {
+		s.index = nameIndex{byName[Table]{}, byName[Module]{}, byName[Synonym]{}, map[ObjectName][]*Module{}}
+		for _, table := range s.Tables {
+			s.index.tables.add(table.Name, table)
+		}
+		for _, synonym := range s.Synonyms {
+			s.index.synonyms.add(synonym.Name, synonym)
+		}
+		for _, module := range s.Modules {
+			if module.Kind != Script && module.Kind != Statement {
+				s.index.modules.add(module.Name, module)
+			}
+			if module.Trigger != nil {
+				table := module.Trigger.Table.Folded()
+				s.index.triggers[table] = append(s.index.triggers[table], module)
+			}
+		}
+	})
+	return &s.index
+}
+
+type named[T any] struct {
+	name   ObjectName
+	object *T
+}
+
+// byName holds objects under their folded names.
+type byName[T any] map[ObjectName][]named[T]
+
+func (b byName[T]) add(name ObjectName, object *T) {
+	key := name.Folded()
+	b[key] = append(b[key], named[T]{name, object})
+}
+
+func (b byName[T]) find(name ObjectName) *T {
+	alike := b[name.Folded()]
+	if len(alike) == 0 {
+		return nil
+	}
+	exact := slices.IndexFunc(alike, func(n named[T]) bool { return n.name == name })
+	return alike[max(exact, 0)].object
+}
