@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 )
@@ -57,4 +58,24 @@ func List(names []string) string {
 		return strings.Join(names[:most-1], ", ") + " and " + Count(int64(len(names)-most+1)) + " more"
 	}
 	return english.WordSeries(names, "and")
+}
+
+// DidYouMean suggests the known word nearest to a misspelt one, as a clause to end
+// a message with. It is empty when none is near.
+func DidYouMean(typed string, known []string) string {
+	typed = strings.ToLower(typed)
+	best, least := "", max(2, len(typed)/3)+1
+	for _, word := range known {
+		distance := levenshtein.ComputeDistance(typed, strings.ToLower(word))
+		if len(typed) >= 4 && strings.Contains(word, typed) {
+			distance = min(distance, 2)
+		}
+		if distance < least {
+			best, least = word, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return "; did you mean " + best + "?"
 }

@@ -1,0 +1,102 @@
+// Package textfile reads and writes the files that users keep: configurations,
+// baselines, snapshots and reports.
+package textfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/natefinch/atomic"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the largest file that Read accepts.
+const MaxSize = 1 << 30
+
+// Permissions for WriteAtomic.
+const (
+	OwnerOnly fs.FileMode = 0o600
+	Shared    fs.FileMode = 0o644
+)
+
+// Read returns a file as UTF-8. Notepad and Windows PowerShell add a byte order mark or write UTF-16.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, describe("read", path, err)
+	}
+	defer file.Close()
+	tooLarge := fmt.Errorf("%s is larger than the limit of 1 GB", path)
+	if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
+		return nil, tooLarge
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	if err != nil {
+		return nil, describe("read", path, err)
+	}
+	if len(text) > MaxSize {
+		return nil, tooLarge
+	}
+	return text, nil
+}
+
+// DecodeJSON fills value from the text of the file at path. Its errors name the line.
+func DecodeJSON[T any](path string, text []byte, value *T) error {
+	err := json.Unmarshal(text, value)
+	line := func(offset int64) int { return 1 + bytes.Count(text[:max(offset-1, 0)], []byte("\n")) }
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("%s: line %d: not valid JSON: %w", path, line(syntax.Offset), err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s: line %d: a JSON %s does not belong at %q", path, line(mismatch.Offset), mismatch.Value, "."+mismatch.Field)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// WriteAtomic replaces a file whole or not at all.
+func WriteAtomic(path string, data []byte, perm fs.FileMode) error {
+	return describe("write", path, replace(path, data, perm))
+}
+
+func replace(path string, data []byte, perm fs.FileMode) error {
+	if info, err := os.Stat(path); err == nil {
+		if !info.Mode().IsRegular() { // /dev/null or a pipe must not be renamed over
+			return os.WriteFile(path, data, perm)
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+		// The new file inherits the old one's mode, so narrow that first.
+		if perm &= info.Mode().Perm(); perm != info.Mode().Perm() {
+			if err := os.Chmod(path, perm); err != nil {
+				return err
+			}
+		}
+	} else if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
+		return err
+	}
+	return os.Chmod(path, perm)
+}
+
+func describe(verb, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("cannot %s %s: %w", verb, path, err)
+}
