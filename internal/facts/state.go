@@ -1,7 +1,33 @@
 package facts
 
-// ServerState is what the dynamic management views show of a server.
-type ServerState struct{}
+// ServerState is what a server shows of itself beyond any one database.
+type ServerState struct {
+	// TraceFlag1448 lets the Log Reader pass changes that asynchronous replicas have not hardened.
+	TraceFlag1448 bool `json:"trace_flag_1448,omitempty"`
+}
 
 // DatabaseState is a database's log, open transactions and part in replication.
-type DatabaseState struct{}
+type DatabaseState struct {
+	Owner            *Owner            `json:"owner,omitempty"`
+	Log              *Log              `json:"log,omitempty"`
+	Capture          *Capture          `json:"capture,omitempty"`
+	Availability     *Availability     `json:"availability,omitempty"`
+	OpenTransactions []OpenTransaction `json:"open_transactions,omitempty"`
+	Rowversion       *Rowversion       `json:"rowversion,omitempty"`
+
+	// Publications are the transactional, peer-to-peer and snapshot publications of this database.
+	Publications []*Publication `json:"publications,omitempty"`
+	// MergePublications are those that this database publishes or subscribes to: both ends keep a copy.
+	MergePublications []*MergePublication `json:"merge_publications,omitempty"`
+	// Inbound are the transactional and snapshot subscriptions that deliver to this database.
+	Inbound []*InboundSubscription `json:"inbound,omitempty"`
+}
+
+// Owners is the owner of each database whose log is read. It is recorded on the server.
+const Owners Kind = "database-owners"
+
+// Owner is the login that owns a database. The Log Reader and the capture job run as it.
+type Owner struct {
+	// Missing is set only when it is proven that no login has the owner's SID.
+	Missing bool `json:"missing,omitempty"`
+}

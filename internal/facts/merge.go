@@ -1,0 +1,80 @@
+package facts
+
+import (
+	"math/big"
+	"time"
+)
+
+// The groups on merge replication.
+const (
+	MergePublications Kind = "merge-publications"
+	MergeReplicas     Kind = "merge-replicas"
+	MergeConflicts    Kind = "merge-conflicts"
+)
+
+// MergePublication is a merge publication, at its publisher or as a subscriber's copy.
+type MergePublication struct {
+	Name      string       `json:"name"`
+	Publisher DatabaseName `json:"publisher"`
+	// Retention counts RetentionUnit. 0 means that subscriptions never expire.
+	Retention     int64         `json:"retention"`
+	RetentionUnit RetentionUnit `json:"retention_unit"`
+	ReplicatesDDL bool          `json:"replicates_ddl,omitempty"`
+
+	Articles []MergeArticle `json:"articles,omitempty"`
+	// Replicas are its subscriptions, without the publisher's own row and deleted ones.
+	Replicas []MergeReplica `json:"replicas,omitempty"`
+	// Conflicts counts those logged in the last day.
+	Conflicts []ConflictCount `json:"conflicts,omitempty"`
+}
+
+// RetentionUnit is what a merge publication's retention counts.
+type RetentionUnit string
+
+// The units of merge retention.
+const (
+	Days   RetentionUnit = "day"
+	Weeks  RetentionUnit = "week"
+	Months RetentionUnit = "month"
+	Years  RetentionUnit = "year"
+)
+
+// MergeArticle is a table in a merge publication.
+type MergeArticle struct {
+	Name string `json:"name"`
+	// Table is the table in the database that was read.
+	Table ObjectName `json:"table"`
+	// DownloadOnly is set when subscribers' changes are not uploaded.
+	DownloadOnly bool `json:"download_only,omitempty"`
+	// RangeSize is how many identity values a node gets at a time; 0 without automatic ranges.
+	RangeSize int64 `json:"range_size,omitempty"`
+	// OwnRanges are the identity values that the publisher may use itself.
+	OwnRanges []IdentityRange `json:"own_ranges,omitempty"`
+	// HandedOut is the furthest identity value given to any node.
+	HandedOut *big.Int `json:"handed_out,omitempty"`
+}
+
+// IdentityRange is the identity values after Begin, up to and including End.
+// End is below Begin when the increment is negative.
+type IdentityRange struct {
+	Begin *big.Int `json:"begin"`
+	End   *big.Int `json:"end"`
+}
+
+// MergeReplica is one subscription to a merge publication.
+type MergeReplica struct {
+	Subscriber DatabaseName `json:"subscriber"`
+	Pull       bool         `json:"pull,omitempty"`
+	// LastSync is zero if it has never synchronized.
+	LastSync time.Time `json:"last_sync,omitzero"`
+}
+
+// ConflictCount counts one kind of conflict in one article.
+type ConflictCount struct {
+	Article string `json:"article"`
+	Type    int64  `json:"type"`
+	// Reason is the error number when a change could not be applied.
+	Reason int64     `json:"reason"`
+	Count  int64     `json:"count"`
+	Newest time.Time `json:"newest"`
+}

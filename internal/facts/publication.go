@@ -1,0 +1,48 @@
+package facts
+
+// The groups on transactional and snapshot replication that are read in a user database.
+const (
+	Publications         Kind = "publications"
+	InboundSubscriptions Kind = "inbound-subscriptions"
+)
+
+// Publication is a transactional, peer-to-peer or snapshot publication, as its publisher holds it.
+type Publication struct {
+	Name         string `json:"name"`
+	SnapshotOnly bool   `json:"snapshot_only,omitempty"`
+	PeerToPeer   bool   `json:"peer_to_peer,omitempty"`
+	// DetectsConflicts applies to peer-to-peer publications.
+	DetectsConflicts  bool `json:"detects_conflicts,omitempty"`
+	NonSQLSubscribers bool `json:"non_sql_subscribers,omitempty"`
+	// Updatable is set when subscribers may send changes back, immediately or through a queue.
+	Updatable     bool `json:"updatable,omitempty"`
+	ReplicatesDDL bool `json:"replicates_ddl,omitempty"`
+
+	Articles []Article `json:"articles,omitempty"`
+	// Subscribers leaves out the virtual placeholders.
+	Subscribers []DatabaseName `json:"subscribers,omitempty"`
+}
+
+// Article is a published table.
+type Article struct {
+	Name        string     `json:"name"`
+	Table       ObjectName `json:"table"`
+	Destination ObjectName `json:"destination"`
+	// CustomInsert is set when inserts go through a procedure of the user's, or are not sent at all.
+	CustomInsert bool `json:"custom_insert,omitempty"`
+}
+
+// InboundSubscription is a transactional or snapshot subscription, as its subscriber holds it.
+type InboundSubscription struct {
+	Publisher DatabaseName `json:"publisher"`
+	// Publication is empty when one agent delivers all the publisher database's publications.
+	Publication string `json:"publication,omitempty"`
+	// Objects are what replication created here for the subscription.
+	Objects []ReplicationObject `json:"objects,omitempty"`
+}
+
+// ReplicationObject is a procedure, trigger or table that serves one article at a subscriber.
+type ReplicationObject struct {
+	Article string `json:"article"`
+	Name    string `json:"name"`
+}
