@@ -45,6 +45,7 @@ type Column struct {
 	// Type is the system type in lower case with no length, also behind an alias
 	// type. Rowversion is "timestamp", as in the catalog. Empty if files do not show it.
 	Type       string    `json:"type"`
+	Precision  int       `json:"precision,omitempty"` // of decimal and numeric
 	Nullable   bool      `json:"nullable,omitempty"`
 	Computed   bool      `json:"computed,omitempty"`
 	RowGUIDCol bool      `json:"rowguidcol,omitempty"`
