@@ -1,6 +1,10 @@
 package facts
 
-import "time"
+import (
+	"strconv"
+	"strings"
+	"time"
+)
 
 // Server is one SQL Server instance.
 type Server struct {
@@ -8,6 +12,11 @@ type Server struct {
 	Name string `json:"name"`
 	// Unreachable says why nothing could be read.
 	Unreachable string `json:"unreachable,omitempty"`
+	// Version is the build, such as 16.0.4135.4.
+	Version  string   `json:"version,omitempty"`
+	Platform Platform `json:"platform,omitempty"`
+	// EngineEdition is SERVERPROPERTY('EngineEdition').
+	EngineEdition int `json:"engine_edition,omitempty"`
 	// Now is the server's clock. Every other time of this server is in the same zone.
 	Now time.Time `json:"now"`
 	// Distributor is the distributor that this server publishes through, if it has one.
@@ -19,6 +28,43 @@ type Server struct {
 	ServerState
 }
 
+// Platform is what a server runs on.
+type Platform string
+
+// The platforms.
+const (
+	Windows          Platform = "windows"
+	Linux            Platform = "linux"
+	ManagedInstance  Platform = "azure_sql_managed_instance"
+	AzureSQLDatabase Platform = "azure_sql_database"
+)
+
+// releases are the years of SQL Server's major versions, from version 9.
+var releases = []int{2005, 2008, 2012, 2014, 2016, 2017, 2019, 2022, 2025}
+
+// Release is the year in the product's name. Azure SQL calls itself version 12
+// whatever it runs, and counts as the newest.
+func (s *Server) Release() int {
+	major, _, _ := strings.Cut(s.Version, ".")
+	n, _ := strconv.Atoi(major)
+	if newest := len(releases) - 1; n-9 > newest || s.Platform == ManagedInstance || s.Platform == AzureSQLDatabase {
+		return releases[newest]
+	}
+	return releases[max(n-9, 0)]
+}
+
+// Database finds a database by name: exactly if it can, since a case-sensitive
+// server may hold both Sales and SALES, and otherwise without case.
+func (s *Server) Database(name string) *Database {
+	var found *Database
+	for _, db := range s.Databases {
+		if db.Name == name || found == nil && strings.EqualFold(db.Name, name) {
+			found = db
+		}
+	}
+	return found
+}
+
 // DistributorLink is the sys.servers row that leads a publisher to its distributor.
 type DistributorLink struct {
 	DataSource string `json:"data_source"`
@@ -26,15 +72,28 @@ type DistributorLink struct {
 
 // Database is one database of a server.
 type Database struct {
+	ID   int64  `json:"id"`
 	Name string `json:"name"`
 	// Unreadable says why the database could not be entered.
 	Unreadable string `json:"unreadable,omitempty"`
-	// Skipped is set when the user named other databases.
+	// Skipped is set when the user named other databases, or when this is a
+	// secondary that cannot be read and its primary was.
 	Skipped bool `json:"skipped,omitempty"`
 
-	IsDistributor    bool `json:"is_distributor,omitempty"`
-	IsPublished      bool `json:"is_published,omitempty"`
-	IsMergePublished bool `json:"is_merge_published,omitempty"`
+	IsDistributor            bool `json:"is_distributor,omitempty"`
+	IsPublished              bool `json:"is_published,omitempty"`
+	IsMergePublished         bool `json:"is_merge_published,omitempty"`
+	IsCDCEnabled             bool `json:"is_cdc_enabled,omitempty"`
+	IsSyncWithBackup         bool `json:"is_sync_with_backup,omitempty"`
+	IsParameterizationForced bool `json:"is_parameterization_forced,omitempty"`
+
+	// RecoveryModel and LogReuseWait are as sys.databases describes them: FULL, REPLICATION.
+	RecoveryModel string `json:"recovery_model,omitempty"`
+	LogReuseWait  string `json:"log_reuse_wait,omitempty"`
+
+	// GroupDatabaseID is the same on every replica of an availability database, and empty for any other.
+	GroupDatabaseID string `json:"group_database_id,omitempty"`
+	IsSecondary     bool   `json:"is_secondary,omitempty"`
 
 	Distribution *Distribution `json:"distribution,omitempty"`
 	Schema       *Schema       `json:"schema,omitempty"`
@@ -43,8 +102,12 @@ type Database struct {
 	DatabaseState
 }
 
-// Databases is the list of a server's databases, which everything else hangs on.
-const Databases Kind = "databases"
+// The groups that everything else hangs on.
+const (
+	Databases Kind = "databases"
+	// DistributorLinks is the group that fills Server.Distributor.
+	DistributorLinks Kind = "distributor_link"
+)
 
 // Outcome says how a group was read, looking in the database (which may be nil) and then on its server.
 func (s *Server) Outcome(db *Database, kind Kind) Read {

@@ -1,0 +1,4 @@
+package collect
+
+// readServerAgent reads msdb into s.server.ServerAgent.
+func readServerAgent(*scope) {}

@@ -1,0 +1,139 @@
+package collect
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	mssql "github.com/microsoft/go-mssqldb"
+)
+
+// scanRows reads a result into structs. A column fills the field that has its JSON
+// name or, ignoring case and underscores, its Go name; table_schema fills
+// Table.Schema. NULL leaves the zero value, so a pointer field tells NULL from 0.
+// The server's zone is put on times that have none.
+func scanRows[Row any](rows *sql.Rows, zone *time.Location) ([]Row, error) {
+	columns, err := rows.ColumnTypes()
+	if err != nil {
+		return nil, err
+	}
+	paths := make([][]int, len(columns))
+	values := make([]any, len(columns))
+	pointers := make([]any, len(columns))
+	for i, column := range columns {
+		if paths[i] = fieldFor(reflect.TypeFor[Row](), column.Name()); paths[i] == nil {
+			return nil, fmt.Errorf("no field of %s takes the column %q", reflect.TypeFor[Row](), column.Name())
+		}
+		pointers[i] = &values[i]
+	}
+	var result []Row
+	for rows.Next() {
+		if err := rows.Scan(pointers...); err != nil {
+			return nil, err
+		}
+		var row Row
+		for i, value := range values {
+			field := reflect.ValueOf(&row).Elem().FieldByIndex(paths[i])
+			if err := assign(field, normalize(value, columns[i].DatabaseTypeName(), zone)); err != nil {
+				return nil, fmt.Errorf("column %s: %w", columns[i].Name(), err)
+			}
+		}
+		result = append(result, row)
+	}
+	// An error can follow the last row, and without it a short answer would look whole.
+	for rows.NextResultSet() {
+		for rows.Next() { //nolint:revive // reading is all that is needed
+		}
+	}
+	return result, errors.Join(rows.Err(), rows.Close())
+}
+
+// fieldFor finds the index path of the field that a column fills.
+func fieldFor(row reflect.Type, column string) []int {
+	plain := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+	var nested []int
+	for _, field := range reflect.VisibleFields(row) {
+		if field.Anonymous || !field.IsExported() {
+			continue
+		}
+		tag, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if tag == column || plain(field.Name) == plain(column) {
+			return field.Index
+		}
+		if rest, ok := strings.CutPrefix(plain(column), plain(field.Name)); ok && field.Type.Kind() == reflect.Struct {
+			if inner := fieldFor(field.Type, rest); inner != nil {
+				nested = append(field.Index[:len(field.Index):len(field.Index)], inner...)
+			}
+		}
+	}
+	return nested
+}
+
+// normalize undoes the driver's surprises: a datetime is the server's wall clock
+// labelled UTC, and decimals and GUIDs come as bytes.
+func normalize(value any, sqlType string, zone *time.Location) any {
+	switch v := value.(type) {
+	case time.Time:
+		if sqlType != "DATETIMEOFFSET" {
+			return time.Date(v.Year(), v.Month(), v.Day(), v.Hour(), v.Minute(), v.Second(), v.Nanosecond(), zone)
+		}
+	case []byte:
+		switch sqlType {
+		case "DECIMAL", "MONEY", "SMALLMONEY":
+			return string(v)
+		case "UNIQUEIDENTIFIER":
+			var id mssql.UniqueIdentifier
+			if id.Scan(v) == nil {
+				return id.String()
+			}
+		}
+	}
+	return value
+}
+
+func assign(field reflect.Value, value any) error {
+	if value == nil {
+		return nil
+	}
+	if field.Kind() == reflect.Pointer {
+		field.Set(reflect.New(field.Type().Elem()))
+		field = field.Elem()
+	}
+	if scanner, ok := field.Addr().Interface().(sql.Scanner); ok {
+		return scanner.Scan(value)
+	}
+	switch {
+	case field.Kind() == reflect.String:
+		if binary, ok := value.([]byte); ok {
+			value = fmt.Sprintf("0x%X", binary)
+		}
+		return convert(value, field.SetString)
+	case field.Kind() == reflect.Bool:
+		if n, ok := value.(int64); ok {
+			value = n != 0
+		}
+		return convert(value, field.SetBool)
+	case field.CanInt():
+		if real, ok := value.(float64); ok {
+			value = strconv.FormatFloat(real, 'f', 0, 64)
+		}
+		return convert(value, field.SetInt)
+	case field.CanFloat():
+		return convert(value, field.SetFloat)
+	case reflect.TypeOf(value).AssignableTo(field.Type()):
+		field.Set(reflect.ValueOf(value))
+		return nil
+	}
+	return fmt.Errorf("a %T does not fit a %s", value, field.Type())
+}
+
+func convert[T any](value any, set func(T)) error {
+	var converted sql.Null[T]
+	err := converted.Scan(value)
+	set(converted.V)
+	return err
+}

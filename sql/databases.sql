@@ -1,0 +1,25 @@
+-- Purpose: The user and distribution databases, and their part in replication.
+--   Database snapshots are left out, since they only repeat their source.
+-- Facts: databases
+-- Runs in: server
+-- Needs: VIEW ANY DATABASE
+SELECT d.database_id AS id,
+       d.name,
+       d.state_desc AS state,
+       d.user_access_desc AS user_access,
+       d.is_distributor,
+       d.is_published,
+       d.is_merge_published,
+       d.is_cdc_enabled,
+       d.is_sync_with_backup,
+       d.is_parameterization_forced,
+       d.recovery_model_desc AS recovery_model,
+       d.log_reuse_wait_desc AS log_reuse_wait,
+       d.group_database_id,
+       CASE WHEN d.replica_id IS NOT NULL AND d.is_read_only = 0
+                 AND CAST(DATABASEPROPERTYEX(d.name, 'Updateability') AS nvarchar(128)) = N'READ_ONLY'
+            THEN 1 ELSE 0 END AS is_secondary
+FROM sys.databases AS d
+WHERE d.name NOT IN (N'master', N'tempdb', N'model', N'msdb')
+  AND d.source_database_id IS NULL
+ORDER BY d.name;
