@@ -35,12 +35,16 @@ func Count(n int64) string {
 	if n < 1_000_000 {
 		return humanize.Comma(n)
 	}
-	return humanize.CommafWithDigits(math.Round(float64(n)/1e5)/10, 1) + " M"
+	return humanize.Commaf(math.Round(float64(n)/1e5)/10) + " M"
 }
 
 // Plural counts a noun: "1 agent", "1,200 agents".
 func Plural[N int | int64](n N, noun string) string {
-	if n != 1 {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "index"): // a DBA does not say "indices"
+		noun += "es"
+	default:
 		noun = english.PluralWord(2, noun, "")
 	}
 	return Count(int64(n)) + " " + noun
