@@ -31,7 +31,7 @@ type Help struct {
 // Scope says what a check is run on, once each.
 type Scope int
 
-// The scopes. Only EachSchema applies to files.
+// The scopes.
 const (
 	EachServer       Scope = iota
 	EachDistribution       // a distribution database
@@ -39,7 +39,11 @@ const (
 	EachSubscriber         // any user database; subscribers that were not scanned are reported as partial
 	EachDatabase           // any user database
 	EachSchema             // the code of a user database or of a repo
+	Suppressions           // reported by the policy, after the others have run
 )
+
+// ReadsFiles reports whether lint runs checks of this scope.
+func (s Scope) ReadsFiles() bool { return s == EachSchema || s == Suppressions }
 
 // Settings is what the configuration tells the checks.
 type Settings struct {

@@ -31,6 +31,9 @@ func (t target) coverage(check string) Coverage {
 }
 
 func targetsOf(scope Scope, estate *facts.Estate) []target {
+	if scope == Suppressions {
+		return nil
+	}
 	var targets []target
 	if estate.Repo != nil && scope == EachSchema {
 		for _, schema := range estate.Repo.Schemas {
@@ -80,7 +83,7 @@ func targetsOn(scope Scope, server *facts.Server, estate *facts.Estate) []target
 		}
 	}
 	if len(targets) == 0 {
-		return []target{because(NotApplicable, "no "+scope.String())}
+		return []target{because(NotApplicable, "no "+scope.databases())}
 	}
 	return targets
 }
@@ -96,12 +99,15 @@ func (s Scope) includes(db *facts.Database) bool {
 	}
 }
 
-// String names what the scope runs on.
-func (s Scope) String() string {
-	return [...]string{
-		EachServer: "server", EachDistribution: "distribution database", EachPublished: "published database",
-		EachSubscriber: "subscriber database", EachDatabase: "user database", EachSchema: "code",
-	}[s]
+func (s Scope) databases() string {
+	switch s {
+	case EachDistribution:
+		return "distribution database"
+	case EachPublished:
+		return "published database"
+	default:
+		return "user database"
+	}
 }
 
 // missingDistributor says which -S to add when a publisher's agents and backlog are on a server that was not read.

@@ -2,7 +2,9 @@
 package catalog
 
 import (
-	"slices"
+	"cmp"
+	"fmt"
+	"strings"
 
 	"replcheck/checks"
 	"replcheck/checks/agent"
@@ -14,7 +16,9 @@ import (
 	"replcheck/checks/rowversion"
 	"replcheck/checks/subscriber"
 	"replcheck/checks/subscription"
+	"replcheck/checks/suppression"
 	"replcheck/checks/translog"
+	"replcheck/internal/words"
 )
 
 // Families is the catalog in the order in which it is shown.
@@ -29,6 +33,7 @@ var Families = []checks.Family{
 	{Name: "Identity", Checks: identity.Checks},
 	{Name: "Rowversion", Checks: rowversion.Checks},
 	{Name: "Queues", Checks: queue.Checks},
+	{Name: "Suppressions", Checks: suppression.Checks},
 }
 
 // All lists every check.
@@ -40,11 +45,14 @@ func All() []checks.Check {
 	return all
 }
 
-// Find looks a check up by its id.
-func Find(id string) (checks.Check, bool) {
-	all := All()
-	if i := slices.IndexFunc(all, func(check checks.Check) bool { return check.ID == id }); i >= 0 {
-		return all[i], true
+// Find looks a check up by its id, and suggests the nearest to a misspelt one.
+func Find(id string) (checks.Check, error) {
+	var ids []string
+	for _, check := range All() {
+		if strings.EqualFold(check.ID, id) {
+			return check, nil
+		}
+		ids = append(ids, check.ID)
 	}
-	return checks.Check{}, false
+	return checks.Check{}, fmt.Errorf("no check is called %q%s", id, cmp.Or(words.DidYouMean(id, ids), "; replcheck checks lists them"))
 }

@@ -4,7 +4,6 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -45,22 +44,6 @@ func Read(path string) ([]byte, error) {
 		return nil, tooLarge
 	}
 	return text, nil
-}
-
-// DecodeJSON fills value from the text of the file at path. Its errors name the line.
-func DecodeJSON[T any](path string, text []byte, value *T) error {
-	err := json.Unmarshal(text, value)
-	line := func(offset int64) int { return 1 + bytes.Count(text[:max(offset-1, 0)], []byte("\n")) }
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%s: line %d: not valid JSON: %w", path, line(syntax.Offset), err)
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s: line %d: a JSON %s does not belong at %q", path, line(mismatch.Offset), mismatch.Value, "."+mismatch.Field)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
 }
 
 // WriteAtomic replaces a file whole or not at all.

@@ -1,0 +1,47 @@
+// Package diff compares two reports. A finding is resolved only if the newer run looked for it.
+package diff
+
+import (
+	"replcheck/checks"
+	"replcheck/report"
+)
+
+// Compare sorts the findings of both reports into new, resolved, unchanged and unknown.
+func Compare(older, newer *report.Report) *report.Diff {
+	d := report.NewDiff()
+	before := map[string]checks.Severity{}
+	for _, f := range older.Findings {
+		before[f.Fingerprint] = f.Severity
+	}
+	open := map[string]bool{}
+	for _, f := range newer.Findings {
+		open[f.Fingerprint] = true
+		switch severity, known := before[f.Fingerprint]; {
+		case !known:
+			d.New = append(d.New, report.Change{Finding: f})
+		case severity != f.Severity:
+			d.Unchanged = append(d.Unchanged, report.Change{Finding: f, PreviousSeverity: severity})
+		default:
+			d.Unchanged = append(d.Unchanged, report.Change{Finding: f})
+		}
+	}
+
+	acceptedBy := map[string]string{}
+	for _, s := range newer.Suppressed {
+		acceptedBy[s.Fingerprint] = s.By
+	}
+	sight := newSight(older, newer)
+	for _, f := range older.Findings {
+		if open[f.Fingerprint] {
+			continue
+		}
+		if by, accepted := acceptedBy[f.Fingerprint]; accepted {
+			d.Unchanged = append(d.Unchanged, report.Change{Finding: f, SuppressedBy: by})
+		} else if reason := sight.missed(f); reason != "" {
+			d.Unknown = append(d.Unknown, report.Change{Finding: f, Reason: reason})
+		} else {
+			d.Resolved = append(d.Resolved, report.Change{Finding: f})
+		}
+	}
+	return d
+}

@@ -1,0 +1,131 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+
+	"replcheck/checks"
+	"replcheck/internal/words"
+)
+
+// gap is one reason why things went unchecked in one scope. A dead server is one gap, not one per check.
+type gap struct {
+	scope, reason   string
+	objects, checks orderedSet
+}
+
+type orderedSet struct {
+	list []string
+	seen map[string]bool
+}
+
+func (s *orderedSet) add(name string) {
+	if s.seen == nil {
+		s.seen = map[string]bool{"": true}
+	}
+	if !s.seen[name] {
+		s.seen[name] = true
+		s.list = append(s.list, name)
+	}
+}
+
+// gaps groups the coverage entries of one status, leaving out those that Unparsed already lists.
+func (r *Report) gaps(status checks.Status) []*gap {
+	type key struct{ scope, text string }
+	listed := map[key]bool{}
+	for _, u := range r.Unparsed {
+		listed[key{u.Scope, cmp.Or(u.File, u.Module)}] = true
+	}
+	var all []*gap
+	byReason := map[key]*gap{}
+	for _, c := range r.Coverage {
+		if c.Status != status || status == checks.NotChecked && listed[key{c.Scope, c.Object}] {
+			continue
+		}
+		g := byReason[key{c.Scope, c.Reason}]
+		if g == nil {
+			g = &gap{scope: c.Scope, reason: c.Reason}
+			byReason[key{c.Scope, c.Reason}] = g
+			all = append(all, g)
+		}
+		g.objects.add(c.Object)
+		g.checks.add(c.Check)
+	}
+	return all
+}
+
+func (g *gap) String() string {
+	subject := g.scope
+	if len(g.objects.list) > 0 {
+		subject += ": " + words.List(g.objects.list)
+	}
+	affected := strings.Join(g.checks.list, ", ")
+	if len(g.checks.list) > 3 {
+		affected = words.Plural(len(g.checks.list), "check")
+	}
+	return subject + ": " + g.reason + " (" + affected + ")"
+}
+
+func (u Unparsed) String() string {
+	at := position(u.File, u.Scope+": "+u.Module, u.Line, u.Column)
+	return at + ": not parsed: " + u.Reason
+}
+
+// gapLines is one line for each gap of a status. What was not parsed counts as not checked.
+func (r *Report) gapLines(status checks.Status) []string {
+	var lines []string
+	for _, g := range r.gaps(status) {
+		lines = append(lines, g.String())
+	}
+	if status == checks.NotChecked {
+		for _, u := range r.Unparsed {
+			lines = append(lines, u.String())
+		}
+	}
+	return lines
+}
+
+var gapHeadings = []struct {
+	status checks.Status
+	title  string
+}{{checks.NotChecked, "Not checked"}, {checks.Partial, "Checked in part"}}
+
+// verdict is the report in one line.
+func (r *Report) verdict() string {
+	s := r.Summary
+	var counts []string
+	count := func(n int, text string) {
+		if n > 0 {
+			counts = append(counts, text)
+		}
+	}
+	count(s.Critical, words.Count(int64(s.Critical))+" critical")
+	count(s.Warning, words.Plural(s.Warning, "warning"))
+	count(s.Note, words.Plural(s.Note, "note"))
+	verdict := strings.Join(counts, ", ")
+	switch {
+	case verdict == "" && s.NotChecked > 0:
+		verdict = "Incomplete: no findings in what could be checked"
+	case verdict == "":
+		verdict = "No findings"
+	case s.NotChecked > 0:
+		verdict += "; the run is incomplete"
+	}
+	if s.Suppressed > 0 {
+		verdict += "; " + words.Count(int64(s.Suppressed)) + " suppressed"
+	}
+
+	counts = nil
+	count(r.Stats.Servers, words.Plural(r.Stats.Servers, "server"))
+	count(r.Stats.Files, words.Plural(r.Stats.Files, "file"))
+	count(r.Stats.Statements, words.Plural(r.Stats.Statements, "statement"))
+	if len(counts) > 0 {
+		verdict += ". Read " + words.List(counts)
+	}
+	if s.StaleBaseline > 0 {
+		verdict += ". " + words.Plural(s.StaleBaseline, "baseline entry") + " matched nothing; --write-baseline drops such entries"
+	}
+	return verdict + "."
+}
+
+const sampleNotice = "Sample data: a made-up estate that is built into replcheck. No server was contacted."

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"replcheck/checks"
+)
+
+// Plain makes one line of text safe to display. SQL Server allows any character in
+// a name, so line breaks, escape codes and direction overrides are shown as escapes.
+func Plain(text string) string {
+	if !strings.ContainsFunc(text, unprintable) {
+		return strings.ToValidUTF8(text, "\ufffd")
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if unprintable(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func unprintable(r rune) bool {
+	if r < 0x7f {
+		return r < ' '
+	}
+	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+}
+
+// codeLines splits SQL into lines that are safe to display.
+func codeLines(sql string) []string {
+	var lines []string
+	for line := range strings.Lines(sql) {
+		lines = append(lines, Plain(expandTabs(strings.TrimRight(line, "\r\n"))))
+	}
+	return lines
+}
+
+func expandTabs(line string) string { return strings.ReplaceAll(line, "\t", "    ") }
+
+var logCommands = strings.NewReplacer("##vso[", `#\x23vso[`, "##[", `#\x23[`)
+
+// inert keeps a line of a CI log from being obeyed. GitHub runs a line that starts
+// with "::", and both it and Azure Pipelines look for their "##" forms anywhere.
+func inert(line string) string {
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = strings.Replace(line, "::", `\x3a:`, 1)
+	}
+	return logCommands.Replace(line)
+}
+
+// position is file:line:column, or the module's name and line when the code is in no file.
+func position(file, module string, line, column int) string {
+	if file != "" {
+		return fmt.Sprintf("%s:%d:%d", file, line, column)
+	}
+	return fmt.Sprintf("%s, line %d, column %d", module, line, column)
+}
+
+// where is the shortest way to find a finding's object.
+func where(f checks.Finding) string {
+	if at := f.Location; at != nil && at.File != "" {
+		return position(at.File, "", at.Line, at.Column)
+	}
+	return f.Object.Place()
+}
+
+// ticket is a whole finding as plain lines, for formats that carry one message.
+func ticket(f checks.Finding) string {
+	lines := []string{Plain(f.Title) + "."}
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, label+Plain(text))
+		}
+	}
+	add("", f.Detail)
+	if f.Object.Server != "" {
+		add("On: ", f.Object.Place())
+	}
+	for _, item := range f.Evidence {
+		if item.Text != "" {
+			add(item.Label()+": ", item.Text)
+		}
+	}
+	add("Fix: ", f.Fix.Summary)
+	lines = append(lines, codeLines(f.Fix.SQL)...)
+	add("Caution: ", f.Fix.Caution)
+	return strings.Join(lines, "\n")
+}

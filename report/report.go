@@ -1,0 +1,174 @@
+// Package report writes findings, one file per output format.
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"replcheck/checks"
+)
+
+// Report is the outcome of one run. Its JSON form is described by docs/report.schema.json.
+type Report struct {
+	SchemaVersion int       `json:"schema_version"`
+	Tool          Tool      `json:"tool"`
+	GeneratedAt   time.Time `json:"generated_at"`
+	// Sample marks the report of the built-in demo.
+	Sample     bool              `json:"sample,omitempty"`
+	Summary    Summary           `json:"summary"`
+	Stats      Stats             `json:"stats"`
+	Inputs     *Inputs           `json:"inputs,omitempty"`
+	Findings   []checks.Finding  `json:"findings"`
+	Suppressed []Suppressed      `json:"suppressed"`
+	Coverage   []checks.Coverage `json:"coverage"`
+	Unparsed   []Unparsed        `json:"unparsed"`
+
+	// Checks are those that ran.
+	Checks []checks.Check `json:"-"`
+	// FailOn is the least severity that fails the run, or zero for never.
+	FailOn checks.Severity `json:"-"`
+}
+
+// Tool names the program that wrote a report.
+type Tool struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// Summary counts findings by severity, and what is not among them.
+type Summary struct {
+	Critical   int `json:"critical"`
+	Warning    int `json:"warning"`
+	Note       int `json:"note"`
+	Suppressed int `json:"suppressed"`
+	NotChecked int `json:"not_checked"`
+	// StaleBaseline counts baseline entries that matched no finding.
+	StaleBaseline int `json:"stale_baseline,omitempty"`
+}
+
+// Stats says how much was read.
+type Stats struct {
+	Servers    int `json:"servers"`
+	Files      int `json:"files"`
+	Statements int `json:"statements"`
+	Unparsed   int `json:"unparsed"`
+}
+
+// Inputs says where lint looked, so that diff can tell a deleted file from one that was left out.
+type Inputs struct {
+	// Directory is the working directory. It and the others are relative to the repository's root.
+	Directory string   `json:"directory"`
+	Paths     []string `json:"paths"`
+	Exclude   []string `json:"exclude"`
+
+	Root string `json:"-"`
+}
+
+// FromRoot rewrites a path as the user typed it into the form that CI services link to.
+func (in *Inputs) FromRoot(file string) string {
+	if in == nil {
+		return file
+	}
+	if !filepath.IsAbs(file) {
+		return path.Join(in.Directory, filepath.ToSlash(file))
+	}
+	if relative, err := filepath.Rel(in.Root, file); err == nil && filepath.IsLocal(relative) {
+		file = relative
+	}
+	return filepath.ToSlash(file)
+}
+
+// Suppressed is a finding that the user has accepted.
+type Suppressed struct {
+	Check       string          `json:"check"`
+	Severity    checks.Severity `json:"severity"`
+	Fingerprint string          `json:"fingerprint"`
+	Object      checks.Object   `json:"object"`
+	checks.Suppression
+}
+
+// Unparsed is a statement or file that could not be read.
+type Unparsed struct {
+	Scope  string `json:"scope"`
+	File   string `json:"file,omitempty"`
+	Module string `json:"module,omitempty"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+	Reason string `json:"reason"`
+}
+
+// New ranks identified findings, sets the suppressed ones aside and counts them all.
+func New(version string, now time.Time, result checks.Result) *Report {
+	r := &Report{
+		SchemaVersion: schemaVersion, Tool: Tool{Name: "replcheck", Version: version},
+		GeneratedAt: now.UTC().Truncate(time.Second),
+		Suppressed:  []Suppressed{}, Unparsed: []Unparsed{},
+		Coverage: append([]checks.Coverage{}, result.Coverage...),
+	}
+	var open []checks.Finding
+	for _, f := range result.Findings {
+		if f.Suppression != nil {
+			r.Suppressed = append(r.Suppressed, Suppressed{f.Check, f.Severity, f.Fingerprint, f.Object, *f.Suppression})
+			continue
+		}
+		open = append(open, f)
+		switch f.Severity {
+		case checks.Critical:
+			r.Summary.Critical++
+		case checks.Warning:
+			r.Summary.Warning++
+		case checks.Note:
+			r.Summary.Note++
+		}
+	}
+	r.Findings = checks.Rank(open)
+	r.Summary.Suppressed = len(r.Suppressed)
+	for _, c := range r.Coverage {
+		if c.Status == checks.NotChecked {
+			r.Summary.NotChecked++
+		}
+	}
+	return r
+}
+
+// fails reports whether a CI service should show a finding as a failure. With
+// --fail-on never the service does the judging, by the default line.
+func (r *Report) fails(f checks.Finding) bool {
+	return f.Severity >= cmp.Or(r.FailOn, checks.Warning)
+}
+
+// Style is how the output will be displayed.
+type Style struct {
+	Width int
+	Color bool
+}
+
+// Format writes a report in one form.
+type Format struct {
+	Name  string
+	Write func(out *bytes.Buffer, r *Report, style Style) error
+}
+
+// Formats lists the output formats.
+var Formats = []Format{
+	{"text", writeText},
+	{"json", writeJSON},
+	{"sarif", writeSARIF},
+	{"github", writeGitHub},
+	{"azure", writeAzure},
+	{"junit", writeJUnit},
+	{"markdown", writeMarkdown},
+	{"prometheus", writePrometheus},
+}
+
+// FormatNamed looks a format up.
+func FormatNamed(name string) (Format, bool) {
+	if i := slices.IndexFunc(Formats, func(f Format) bool { return f.Name == name }); i >= 0 {
+		return Formats[i], true
+	}
+	return Format{}, false
+}

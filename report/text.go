@@ -1,0 +1,174 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"replcheck/checks"
+	"replcheck/internal/words"
+)
+
+func writeText(out *bytes.Buffer, r *Report, style Style) error {
+	t := terminal{out, style}
+	if r.Sample {
+		t.paragraph("", sampleNotice, color.FgMagenta)
+		t.line("")
+	}
+	links := linksOf(r.Findings)
+	indent := len(strconv.Itoa(len(r.Findings))) + 2
+	for _, f := range r.Findings {
+		t.finding(f, indent, links[f.Fingerprint])
+		t.line("")
+	}
+	if len(r.Findings) > 0 {
+		if err := t.table([]string{"Check", "Critical", "Warning", "Note"}, tally(r.Findings)); err != nil {
+			return err
+		}
+		t.line("")
+	}
+	for _, heading := range gapHeadings {
+		if lines := r.gapLines(heading.status); len(lines) > 0 {
+			t.heading(heading.title)
+			for _, line := range lines {
+				t.paragraph("  - ", line)
+			}
+			t.line("")
+		}
+	}
+	t.heading(r.verdict())
+	return nil
+}
+
+// field is a labelled line of a finding.
+type field struct{ label, text string }
+
+// linked names a finding's neighbours in the chain of causes.
+type linked struct{ causedBy, causes []string }
+
+func linksOf(findings []checks.Finding) map[string]linked {
+	name := func(f checks.Finding) string { return fmt.Sprintf("%s (#%d)", f.Check, f.Rank) }
+	links := map[string]linked{}
+	names := map[string]string{}
+	for _, f := range findings { // causes come first
+		names[f.Fingerprint] = name(f)
+		var own linked
+		for _, fingerprint := range f.CausedBy {
+			own.causedBy = append(own.causedBy, names[fingerprint])
+			cause := links[fingerprint]
+			cause.causes = append(cause.causes, name(f))
+			links[fingerprint] = cause
+		}
+		links[f.Fingerprint] = own
+	}
+	return links
+}
+
+// fieldsOf lists what stands between a finding's detail and its fix.
+func fieldsOf(f checks.Finding, links linked) []field {
+	var fields []field
+	add := func(label, text string) {
+		if text != "" {
+			fields = append(fields, field{label, text})
+		}
+	}
+	add("Caused by", words.List(links.causedBy))
+	if at := f.Location; at != nil && at.File == "" {
+		add("In", position("", f.Object.Name, at.Line, at.Column))
+	}
+	for _, item := range f.Evidence {
+		if item.Text != "" {
+			add(item.Label(), item.Text)
+		}
+	}
+	add("Causes", words.List(links.causes))
+	return fields
+}
+
+func (t terminal) finding(f checks.Finding, indent int, links linked) {
+	margin := spaces(indent)
+	head := pad(strconv.Itoa(f.Rank), indent) + pad(t.severity(f.Severity), len("CRITICAL  ")) + f.Check
+	place := Plain(where(f))
+	if room := t.Width - width(head) - width(place); room >= 2 {
+		t.line(head + spaces(room) + place)
+	} else {
+		t.line(head)
+		t.line(margin + place)
+	}
+	t.paragraph(margin, f.Title+".", color.Bold)
+	if f.Detail != "" {
+		t.paragraph(margin, f.Detail)
+	}
+	if f.Location != nil && f.Location.Source != "" {
+		t.excerpt(margin, f.Location)
+	}
+
+	fields := fieldsOf(f, links)
+	labels := len("Caution")
+	for _, field := range fields {
+		labels = max(labels, width(field.label))
+	}
+	labelled := func(label, text string, attributes ...color.Attribute) {
+		t.paragraph(margin+t.paint(pad(label, labels+2), attributes...), text)
+	}
+	for _, field := range fields {
+		labelled(field.label, field.text, color.Faint)
+	}
+	labelled("Fix", f.Fix.Summary, color.FgGreen, color.Bold)
+	t.code(indent+labels+2, f.Fix.SQL)
+	if f.Fix.Caution != "" {
+		labelled("Caution", f.Fix.Caution, color.FgYellow, color.Bold)
+	}
+}
+
+// excerpt shows the source line with a caret, sliding a long line so that the caret stays in view.
+func (t terminal) excerpt(margin string, at *checks.Location) {
+	source := []rune(at.Source)
+	column := min(max(at.Column-1, 0), len(source))
+	before := strings.TrimLeft(Plain(expandTabs(string(source[:column]))), " ")
+	after := strings.TrimRight(Plain(expandTabs(string(source[column:]))), " ")
+	number := strconv.Itoa(at.Line)
+	room := max(t.Width-len(margin)-len(number)-len(" | "), 20)
+
+	const gap = "... "
+	if width(before)+width(after) > room {
+		for rest := before; width(before) > room/2 && rest != ""; before = gap + rest {
+			_, rest, _ = strings.Cut(rest[max(len(rest)-4*room, 0):], " ")
+		}
+		if parts := wrap(after, room-width(before)-len(gap)); len(parts) > 1 {
+			after = parts[0] + " ..."
+		}
+	}
+	t.line(margin + t.paint(number+" | ", color.Faint) + before + after)
+	t.line(margin + t.paint(spaces(len(number))+" | ", color.Faint) + spaces(width(before)) + t.paint("^", color.FgRed, color.Bold))
+}
+
+// tally counts findings by check and severity, in order of each check's first.
+func tally(findings []checks.Finding) [][]string {
+	var ids orderedSet
+	type key struct {
+		check    string
+		severity checks.Severity
+	}
+	counts := map[key]int64{}
+	for _, f := range findings {
+		ids.add(f.Check)
+		counts[key{f.Check, f.Severity}]++
+	}
+	var rows [][]string
+	for _, id := range ids.list {
+		row := []string{id}
+		for severity := checks.Critical; severity >= checks.Note; severity-- {
+			cell := "-"
+			if n := counts[key{id, severity}]; n > 0 {
+				cell = words.Count(n)
+			}
+			row = append(row, cell)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
