@@ -3,6 +3,7 @@ package collect
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"replcheck/internal/facts"
 	queries "replcheck/sql"
@@ -46,8 +47,12 @@ func (s *scope) barred(query *queries.Query) (facts.Read, bool) {
 	database := s.databaseFor(query)
 	granted := &access{}
 	if len(query.Objects()) > 0 || slices.ContainsFunc(query.Needs, func(p queries.Permission) bool { return azure && s.database != nil || !p.OnServer() }) {
+		place := s.place()
+		if query.RunsIn == queries.MSDB {
+			place = queries.MSDB
+		}
 		var err error
-		if granted, err = s.session.probe(s.ctx, database, s.placeFor(query)); err != nil {
+		if granted, err = s.session.probe(s.ctx, database, place); err != nil {
 			return failure(query, database, err), true
 		}
 	}
@@ -75,10 +80,9 @@ func (s *scope) barred(query *queries.Query) (facts.Read, bool) {
 	return facts.Read{}, false
 }
 
-func (s *scope) placeFor(query *queries.Query) queries.Place {
+// place is the kind of database that the scope is.
+func (s *scope) place() queries.Place {
 	switch {
-	case query.RunsIn == queries.MSDB:
-		return queries.MSDB
 	case s.database == nil:
 		return queries.Server
 	case s.database.IsDistributor:
@@ -111,4 +115,4 @@ func (a *access) missing(query *queries.Query, database string) (facts.Read, boo
 }
 
 // isSystemView reports whether every login can see that the object exists.
-func isSystemView(table string) bool { return len(table) > 4 && table[:4] == "sys." }
+func isSystemView(table string) bool { return strings.HasPrefix(table, "sys.") }

@@ -3,11 +3,9 @@ package collect
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	mssql "github.com/microsoft/go-mssqldb"
-
+	"replcheck/internal/connect"
 	"replcheck/internal/facts"
 	"replcheck/internal/words"
 	queries "replcheck/sql"
@@ -33,35 +31,27 @@ type stallError string
 
 func (e stallError) Error() string { return string(e) }
 
-func hasNumber(err error, numbers ...int32) bool {
-	var last mssql.Error
-	return errors.As(err, &last) && slices.ContainsFunc(append(last.All, last), func(e mssql.Error) bool {
-		return slices.Contains(numbers, e.Number)
-	})
-}
-
 // failure turns an error into the outcome that coverage shows.
 func failure(query *queries.Query, database string, err error) facts.Read {
 	because := func(status facts.Status, reason string) facts.Read {
 		return facts.Read{Status: status, Reason: "could not read " + subject(query) + ": " + reason}
 	}
 	var stall stallError
-	var server mssql.Error
 	switch {
 	case errors.As(err, &stall):
 		return because(facts.TimedOut, stall.Error())
-	case hasNumber(err, errLockTimeout):
+	case connect.HasNumber(err, errLockTimeout):
 		return because(facts.TimedOut, "another session held a lock on it (error 1222)")
-	case hasNumber(err, errDeadlock):
+	case connect.HasNumber(err, errDeadlock):
 		return because(facts.Failed, "replcheck gave way in a deadlock (error 1205)")
-	case hasNumber(err, errDataMoved):
+	case connect.HasNumber(err, errDataMoved):
 		return because(facts.Failed, "the rows moved while they were read (error 601)")
-	case hasNumber(err, errNoUser):
+	case connect.HasNumber(err, errNoUser):
 		return facts.Read{Status: facts.Denied, Reason: "needs a user in " + database + grantsHint}
-	case hasNumber(err, errObjectDenied, errColumnDenied, errDatabaseDenied, errActionDenied, errStateDenied):
+	case connect.HasNumber(err, errObjectDenied, errColumnDenied, errDatabaseDenied, errActionDenied, errStateDenied):
 		return because(facts.Denied, "permission was denied"+needsOf(query)+grantsHint)
-	case errors.As(err, &server):
-		return because(facts.Failed, fmt.Sprintf("%s (error %d)", strings.TrimSuffix(server.Message, "."), server.Number))
+	case connect.ServerMessage(err) != "":
+		return because(facts.Failed, connect.ServerMessage(err))
 	}
 	return because(facts.Failed, err.Error())
 }

@@ -1,13 +1,12 @@
 package collect
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
+	"replcheck/internal/connect"
 	queries "replcheck/sql"
 )
 
@@ -20,7 +19,7 @@ const (
 
 // link is what the connections to one server share.
 type link struct {
-	open    func(ctx context.Context, database string) (connection, error)
+	server  *connect.Server
 	timeout time.Duration
 	log     *slog.Logger
 
@@ -29,17 +28,12 @@ type link struct {
 	holds map[queries.Permission]bool
 	// fixedDatabase is set on Azure SQL Database, which has no USE.
 	fixedDatabase bool
+	home          string // the database of the first login
 
 	mu          sync.Mutex
 	stalls      map[string]int
 	sinceAnswer map[string]bool
 	lost        error
-}
-
-// connection is one logged-in connection, with the session settings applied.
-type connection interface {
-	QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error)
-	Close() error
 }
 
 // givenUp says why a query is not worth sending, or returns nil.
@@ -66,11 +60,4 @@ func (l *link) answered() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	clear(l.sinceAnswer)
-}
-
-// lose ends all reading of the server.
-func (l *link) lose(err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.lost = err
 }

@@ -2,7 +2,6 @@ package collect
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -44,12 +43,7 @@ func scanRows[Row any](rows *sql.Rows, zone *time.Location) ([]Row, error) {
 		}
 		result = append(result, row)
 	}
-	// An error can follow the last row, and without it a short answer would look whole.
-	for rows.NextResultSet() {
-		for rows.Next() { //nolint:revive // reading is all that is needed
-		}
-	}
-	return result, errors.Join(rows.Err(), rows.Close())
+	return result, rows.Err()
 }
 
 // fieldFor finds the index path of the field that a column fills.

@@ -1,14 +1,14 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"time"
 
-	mssql "github.com/microsoft/go-mssqldb"
-
+	"replcheck/internal/connect"
 	"replcheck/internal/tsql"
 	queries "replcheck/sql"
 )
@@ -16,10 +16,14 @@ import (
 // session is one connection to a server, opened again when it is lost. It runs one query at a time.
 type session struct {
 	link     *link
-	conn     connection
+	conn     *connect.Conn
 	database string
 	probes   map[string]probed
+	// lost is why the session could not log in again.
+	lost error
 }
+
+func newSession(l *link) *session { return &session{link: l, probes: map[string]probed{}} }
 
 type probed struct {
 	access *access
@@ -30,14 +34,14 @@ type probed struct {
 // What a busy server can cause and soon clear is tried once more.
 func ask[Row any](ctx context.Context, s *session, database string, query *queries.Query, args ...sql.NamedArg) ([]Row, error) {
 	rows, err := askOnce[Row](ctx, s, database, query, args)
-	if hasNumber(err, errLockTimeout, errDeadlock, errDataMoved) {
+	if connect.HasNumber(err, errLockTimeout, errDeadlock, errDataMoved) {
 		return askOnce[Row](ctx, s, database, query, args)
 	}
 	return rows, err
 }
 
 func askOnce[Row any](ctx context.Context, s *session, database string, query *queries.Query, args []sql.NamedArg) ([]Row, error) {
-	if err := s.link.givenUp(query.Name); err != nil {
+	if err := cmp.Or(ctx.Err(), s.lost, s.link.givenUp(query.Name)); err != nil {
 		return nil, err
 	}
 	if err := s.enter(ctx, database); err != nil {
@@ -56,59 +60,73 @@ func (s *session) enter(ctx context.Context, database string) error {
 		s.close()
 	}
 	if s.conn == nil {
-		if s.link.fixedDatabase {
-			s.database = database
-		}
-		conn, err := s.link.open(ctx, s.database)
-		if err != nil {
+		if err := s.reopen(ctx, database); err != nil {
 			return err
-		}
-		s.conn = conn
-		if _, err := send[struct{}](ctx, s, queries.Named("session"), nil); err != nil {
-			s.close()
-			return fmt.Errorf("the session settings were not accepted: %w", err)
 		}
 	}
 	if database == "" || database == s.database {
 		return nil
 	}
-	use := &queries.Query{Name: "use", Text: "USE " + tsql.QuoteName(database) + ";"}
-	if _, err := send[struct{}](ctx, s, use, nil); err != nil {
+	if _, err := send[struct{}](ctx, s, use(database), nil); err != nil {
 		return err
 	}
 	s.database = database
 	return nil
 }
 
-func send[Row any](ctx context.Context, s *session, query *queries.Query, args []sql.NamedArg) (result []Row, err error) {
+func use(database string) *queries.Query {
+	return &queries.Query{Name: "use", Text: "USE " + tsql.QuoteName(database) + ";"}
+}
+
+// reopen logs in again. A server that will not have that is not asked a second time.
+func (s *session) reopen(ctx context.Context, database string) error {
+	if s.link.fixedDatabase {
+		return s.open(ctx, cmp.Or(database, s.link.home))
+	}
+	err := s.open(ctx, "")
+	if err != nil && !errors.As(err, new(stallError)) {
+		s.lost = fmt.Errorf("the connection was lost: %v", err) //nolint:errorlint // the login's error numbers are not the query's
+		return s.lost
+	}
+	return err
+}
+
+// open logs in and applies the settings, without which nothing else is sent.
+func (s *session) open(ctx context.Context, database string) error {
+	conn, err := s.link.server.Open(ctx, database)
+	if err != nil {
+		return err
+	}
+	s.conn, s.database = conn, database
+	if _, err = send[struct{}](ctx, s, queries.Named("session"), nil); err != nil {
+		s.close()
+	}
+	return err
+}
+
+func send[Row any](ctx context.Context, s *session, query *queries.Query, args []sql.NamedArg) ([]Row, error) {
 	limited, cancel := context.WithTimeout(ctx, s.link.timeout)
 	defer cancel()
-	values := make([]any, len(args))
-	for i, arg := range args {
-		values[i] = arg
-	}
+	var result []Row
 	start := time.Now()
-	rows, err := s.conn.QueryContext(limited, query.Text, values...)
-	if err == nil {
-		defer rows.Close()
+	err := s.conn.Query(limited, query.Text, args, func(rows *sql.Rows) (err error) {
 		result, err = scanRows[Row](rows, s.link.zone)
+		return err
+	})
+	// An error's text stays out of the log: a server can quote a value in it.
+	s.link.log.Debug("query", "database", s.database, "name", query.Name, "rows", len(result), "took", time.Since(start), "ok", err == nil)
+	// The driver gives up a connection whose query was cancelled, even if the server obeyed.
+	if limited.Err() != nil || err != nil && connect.Broke(err) {
+		s.close()
 	}
-	s.link.log.Debug("query", "database", s.database, "name", query.Name, "rows", len(result), "took", time.Since(start), "error", err)
 	switch {
 	case err == nil:
 		return result, nil
 	case ctx.Err() != nil:
-		err = ctx.Err()
+		return nil, ctx.Err()
 	case limited.Err() != nil:
-		err = s.link.stalled(query.Name)
-	case errors.As(err, new(mssql.Error)):
-		return nil, err
+		return nil, s.link.stalled(query.Name)
 	}
-	// The driver gives up a connection whose query was cancelled, even if the server obeyed.
-	if rows != nil {
-		rows.Close()
-	}
-	s.close()
 	return nil, err
 }
 

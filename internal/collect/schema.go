@@ -1,0 +1,4 @@
+package collect
+
+func readSchema(*scope)    {}
+func readPlanCache(*scope) {}
