@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -44,14 +45,15 @@ type Object struct {
 }
 
 // Place names the object's server and database, as far as it has them.
-func (o Object) Place() string { return place(o.Server, o.Database) }
-
-func place(server, database string) string {
-	if server == "" || database == "" {
-		return server + database
+func (o Object) Place() string {
+	if o.Server == "" || o.Database == "" {
+		return o.Server + o.Database
 	}
-	return server + " / " + database
+	return o.Server + " / " + o.Database
 }
+
+// Scope is the coverage scope that the object lies in.
+func (o Object) Scope() string { return cmp.Or(o.Place(), "repository") }
 
 // Fix is what to do. SQL is only ever printed; every name in it is quoted.
 type Fix struct {

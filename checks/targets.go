@@ -19,12 +19,9 @@ type target struct {
 	reason   string
 }
 
-// RepoScope is the scope of a repo that never names its database.
-const RepoScope = "repository"
-
 func (t target) coverage(check string) Coverage {
 	return Coverage{
-		Check: check, Scope: cmp.Or(place(t.name.Server, t.name.Database), RepoScope),
+		Check: check, Scope: Object{Server: t.name.Server, Database: t.name.Database}.Scope(),
 		Server: t.name.Server, Database: t.name.Database,
 		Status: cmp.Or(t.status, Checked), Reason: t.reason,
 	}

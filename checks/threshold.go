@@ -40,7 +40,8 @@ func (p *Pass) Duration(t Threshold) time.Duration {
 	if t.Unit == Hours {
 		unit = time.Hour
 	}
-	return time.Duration(p.Limit(t) * float64(unit))
+	const century = 100 * 365 * 24 * time.Hour // far past any retention, and short of overflow
+	return time.Duration(min(p.Limit(t)*float64(unit), float64(century)))
 }
 
 // Grade places a measurement against two lines. It returns false below both.

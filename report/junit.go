@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/xml"
 
 	"replcheck/checks"
@@ -50,7 +49,7 @@ func writeJUnit(out *bytes.Buffer, r *Report, _ Style) error {
 	type key struct{ check, name string }
 	faulty := map[key]bool{}
 	for _, f := range r.Findings {
-		faulty[key{f.Check, cmp.Or(f.Object.Place(), checks.RepoScope)}] = true
+		faulty[key{f.Check, f.Object.Scope()}] = true
 		faulty[key{f.Check, f.Object.Server}] = true
 		// GitLab drops cases with a repeated name, and one object can have two faults.
 		c := junitCase{Class: f.Check, Name: Plain(f.Object.Name) + " (" + f.Fingerprint + ")"}

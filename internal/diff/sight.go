@@ -64,7 +64,7 @@ func newSight(older, newer *report.Report) *sight {
 
 // missed says why the newer run would not have seen a finding, or nothing if it would have.
 func (s *sight) missed(f checks.Finding) string {
-	scope := cmp.Or(f.Object.Place(), checks.RepoScope)
+	scope := f.Object.Scope()
 	p := s.passes[keyOf(f.Check, scope)]
 	if server := s.passes[keyOf(f.Check, f.Object.Server)]; p == nil && server != nil && (server.ran || server.blind != "") {
 		p = server // a check of the whole server, or a server that did not answer

@@ -2,7 +2,10 @@
 // plain values. Its JSON form is the snapshot format.
 package facts
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // Estate is everything one run looks at: servers, or the databases of a schema repo.
 type Estate struct {
@@ -18,6 +21,26 @@ func (e *Estate) Server(name string) *Server {
 		}
 	}
 	return nil
+}
+
+// Schemas yields every schema with its server's name, which is empty for a repo.
+func (e *Estate) Schemas() iter.Seq2[string, *Schema] {
+	return func(yield func(string, *Schema) bool) {
+		if e.Repo != nil {
+			for _, schema := range e.Repo.Schemas {
+				if !yield("", schema) {
+					return
+				}
+			}
+		}
+		for _, server := range e.Servers {
+			for _, db := range server.Databases {
+				if db.Schema != nil && !db.Skipped && !yield(server.Name, db.Schema) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // DatabaseName names a database anywhere in the estate.

@@ -1,0 +1,148 @@
+// Package config reads .replcheck.toml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"replcheck/checks"
+	"replcheck/internal/policy"
+	"replcheck/internal/textfile"
+)
+
+// FileName is what Find looks for.
+const FileName = ".replcheck.toml"
+
+// Config is the file's content, checked, with its paths made relative to the working directory.
+type Config struct {
+	Paths     []string          `toml:"paths"`
+	Exclude   []string          `toml:"exclude"`
+	Encoding  string            `toml:"encoding"`
+	Variables map[string]string `toml:"-"`
+
+	Servers   []string `toml:"servers"`
+	Databases []string `toml:"databases"`
+	User      string   `toml:"user"`
+
+	FailOn          string   `toml:"fail_on"`
+	AllowIncomplete bool     `toml:"allow_incomplete"`
+	Only            []string `toml:"only"`
+	Skip            []string `toml:"skip"`
+	Baseline        string   `toml:"baseline"`
+
+	Settings checks.Settings `toml:"-"`
+	Policy   policy.Policy   `toml:"-"`
+}
+
+// Find returns the nearest configuration in dir or above it, or nothing.
+func Find(dir string) string {
+	for {
+		path := filepath.Join(dir, FileName)
+		if _, err := os.Lstat(path); err == nil {
+			return path
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// Load reads a configuration. Anything in it that would be ignored is an error.
+func Load(path string) (*Config, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{path: path, lines: strings.Split(string(text), "\n")}
+	if f.meta, err = toml.Decode(string(text), &f.document); err != nil {
+		return nil, f.syntaxError(err)
+	}
+	for _, step := range []func() error{f.checkKeys, f.checkLists, f.readVariables, f.readChecks, f.readTables, f.readEntries} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	f.resolvePaths()
+	return &f.Config, nil
+}
+
+// file is a configuration being read.
+type file struct {
+	document
+	path  string
+	lines []string
+	meta  toml.MetaData
+}
+
+// document is every key that the file may have.
+type document struct {
+	Config
+	VariableValues  map[string]scalar            `toml:"variables"`
+	PublishedTables []string                     `toml:"published_tables"`
+	Queues          []queue                      `toml:"queue"`
+	Checks          map[string]map[string]scalar `toml:"checks"`
+	Suppress        []entry                      `toml:"suppress"`
+	AcceptGap       []entry                      `toml:"accept_gap"`
+}
+
+const backslashHint = `put text that has a backslash in single quotes: 'HOST\NAME'`
+
+// syntaxError never shows the text of a line that mentions a password, since the parser quotes what it found.
+func (f *file) syntaxError(err error) error {
+	parse, ok := errors.AsType[toml.ParseError](err)
+	if !ok {
+		return fmt.Errorf("%s: %s", f.path, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	line := f.lines[min(max(parse.Position.Line, 1), len(f.lines))-1]
+	message := parse.Message
+	switch {
+	case secretKey.MatchString(line):
+		message = noPasswords
+	case strings.Contains(line, `\`):
+		message += "; " + backslashHint
+	}
+	return fmt.Errorf("%s: line %d: %s", f.path, parse.Position.Line, message)
+}
+
+// errorAt names the line on which the last of the words stands, each sought after the one before.
+// The TOML library keeps positions only for its own errors.
+func (f *file) errorAt(message string, words ...string) error {
+	at := 0
+	for _, word := range words {
+		whole := regexp.MustCompile(`^([^#]*[^\w#-])?` + regexp.QuoteMeta(word) + `([^\w-]|$)`)
+		next := slices.IndexFunc(f.lines[at:], whole.MatchString)
+		if next < 0 {
+			break
+		}
+		at += next
+	}
+	return fmt.Errorf("%s: line %d: %s", f.path, at+1, message)
+}
+
+// resolvePaths makes the file mean the same from any working directory.
+func (f *file) resolvePaths() {
+	dir := filepath.Dir(f.path)
+	resolve := func(path string) string {
+		if path = strings.ReplaceAll(path, `\`, "/"); filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.ToSlash(filepath.Join(dir, path))
+	}
+	for _, paths := range [][]string{f.Paths, f.Exclude} {
+		for i, path := range paths {
+			paths[i] = resolve(path)
+		}
+	}
+	if f.Baseline != "" {
+		f.Baseline = resolve(f.Baseline)
+	}
+	f.Policy.File = f.path
+}

@@ -1,0 +1,125 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"replcheck/checks"
+	"replcheck/checks/suppression"
+)
+
+// Entry accepts findings, or gaps in coverage, by pattern. An empty pattern matches everything.
+type Entry struct {
+	Check                    string
+	Server, Database, Object string
+	Reason                   string
+	LastDay                  time.Time // zero if it never expires
+}
+
+// rule is an entry of one section, ready to match.
+type rule struct {
+	Entry
+	section                  string
+	server, database, object *regexp.Regexp
+	dir                      string // file patterns are relative to the configuration
+}
+
+var (
+	wildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
+	unquoted  = strings.NewReplacer("[", "", "]", "", `\`, "/")
+)
+
+// glob has only * and ?, because brackets quote names in T-SQL.
+func glob(pattern string) *regexp.Regexp {
+	return regexp.MustCompile("(?is)^" + wildcards.Replace(regexp.QuoteMeta(unquoted.Replace(cmp.Or(pattern, "*")))) + "$")
+}
+
+func (r rule) inScope(check, server, database string) bool {
+	return (r.Check == "" || r.Check == check) &&
+		r.server.MatchString(unquoted.Replace(server)) && r.database.MatchString(unquoted.Replace(database))
+}
+
+// names reports whether the object pattern matches a name, or the same text taken as a file.
+func (r rule) names(name string) bool {
+	if r.object.MatchString(unquoted.Replace(name)) {
+		return true
+	}
+	absolute, _ := filepath.Abs(name)
+	relative, err := filepath.Rel(r.dir, absolute)
+	return err == nil && r.object.MatchString(unquoted.Replace(relative))
+}
+
+func (r *review) obeyEntries(p Policy, today time.Time) {
+	if p.File == "" {
+		return
+	}
+	r.covered(configuration, suppression.Unused, suppression.Malformed, suppression.Expired)
+	for _, rule := range r.rules(p, "suppress", p.Suppress, today) {
+		used := false
+		for i := range r.Findings {
+			f := &r.Findings[i]
+			inFile := f.Location != nil && f.Location.File != ""
+			if rule.inScope(f.Check, f.Object.Server, f.Object.Database) && (rule.names(f.Object.Name) || inFile && rule.names(f.Location.File)) {
+				f.Suppression, used = cmp.Or(f.Suppression, &checks.Suppression{By: "configuration", Reason: rule.Reason}), true
+			}
+		}
+		r.noteIfUnused(rule, used)
+	}
+	for _, rule := range r.rules(p, "accept_gap", p.AcceptGaps, today) {
+		used := false
+		for i := range r.Coverage {
+			c := &r.Coverage[i]
+			if c.Status == checks.NotChecked && rule.inScope(c.Check, c.Server, c.Database) && rule.names(c.Object) {
+				c.Status, c.Reason, used = checks.Partial, c.Reason+" (accepted: "+rule.Reason+")", true
+			}
+		}
+		r.noteIfUnused(rule, used)
+	}
+}
+
+// configuration is where notes on entries belong.
+var configuration = checks.Object{Database: "(configuration)", Kind: "configuration-entry"}
+
+// rules keeps the entries that are in force, and notes the others.
+func (r *review) rules(p Policy, section string, entries []Entry, today time.Time) []rule {
+	dir, _ := filepath.Abs(filepath.Dir(p.File))
+	var rules []rule
+	for _, e := range entries {
+		rule := rule{e, section, glob(e.Server), glob(e.Database), glob(e.Object), dir}
+		switch {
+		case e.Reason == "":
+			r.note(suppression.Malformed, rule.note("gives no reason", "It is not obeyed.", "Add a reason."))
+		case e.Check == "" && (section == "suppress" || e.Server+e.Database+e.Object == ""):
+			r.note(suppression.Malformed, rule.note("names no check", "It is not obeyed.", "Add the check's id."))
+		case !e.LastDay.IsZero() && today.Format(time.DateOnly) > e.LastDay.Format(time.DateOnly):
+			r.note(suppression.Expired, rule.note("expired on "+e.LastDay.Format(time.DateOnly),
+				"It is no longer obeyed. Its reason was: "+e.Reason, "Remove the entry, or give it a later date."))
+		default:
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func (r *review) noteIfUnused(rule rule, used bool) {
+	judged := func(c checks.Coverage) bool {
+		return r.ran[c.Check].Scope != checks.Suppressions && rule.inScope(c.Check, c.Server, c.Database)
+	}
+	if !used && sawAll(r.Coverage, judged) {
+		r.note(suppression.Unused, rule.note("matches nothing", "Its reason was: "+rule.Reason, "Remove the entry, or correct its pattern."))
+	}
+}
+
+func (r rule) note(problem, detail, fix string) checks.Finding {
+	object := configuration
+	object.Name = strings.Join(strings.Fields(strings.Join([]string{r.Check, r.Server, r.Database, r.Object}, " ")), " ")
+	object.Name = cmp.Or(object.Name, "everything")
+	return checks.Finding{
+		Title: fmt.Sprintf("The [[%s]] entry for %s %s", r.section, object.Name, problem), Detail: detail,
+		Object: object, Key: []string{r.section}, Fix: checks.Fix{Summary: fix},
+	}
+}
