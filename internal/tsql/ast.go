@@ -169,7 +169,8 @@ type Error struct {
 func (e *Error) Error() string { return e.Reason }
 
 // Unparsed is text that could not be read as a statement. Its span is the text
-// that was skipped; Err.Offset is where reading failed.
+// that was skipped, which is empty for a missing END; Err.Offset is where reading
+// failed. It is also an Expr, as the condition of an If or While.
 type Unparsed struct {
 	Span
 	Err Error

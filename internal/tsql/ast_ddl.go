@@ -59,6 +59,7 @@ const (
 	ForeignKeyConstraint
 	CheckConstraint
 	DefaultConstraint
+	EdgeConstraint // CONNECTION, of a graph table
 )
 
 // Clustering is what a definition says about CLUSTERED.

@@ -48,6 +48,7 @@ func (*CreateType) stmtNode()     {}
 func (*CreateSchema) stmtNode()   {}
 func (*TransferSchema) stmtNode() {}
 
+func (*Unparsed) exprNode()   {}
 func (*Literal) exprNode()    {}
 func (*Variable) exprNode()   {}
 func (*ColumnRef) exprNode()  {}

@@ -1,0 +1,389 @@
+package tsql
+
+import "strings"
+
+// expr parses a predicate or a scalar expression.
+func (p *parser) expr() Expr {
+	left := p.conjunction()
+	for p.accept(kOr) {
+		left = p.binary(OpOr, left, p.conjunction())
+	}
+	return left
+}
+
+// condition parses a search condition. Insisting on a predicate catches text cut off in the middle of one.
+func (p *parser) condition() Expr {
+	cond := p.expr()
+	if !endsInPredicate(cond) {
+		p.expected("a comparison")
+	}
+	return cond
+}
+
+func endsInPredicate(e Expr) bool {
+	switch e := Unparen(e).(type) {
+	case *Binary:
+		if e.Op == OpAnd || e.Op == OpOr {
+			return endsInPredicate(e.Right)
+		}
+		return e.Op <= OpNotDistinct
+	case *Unary:
+		return e.Op == OpNot && endsInPredicate(e.X)
+	case *IsNull, *Between, *In, *Like, *Exists, *Call:
+		return true
+	case *ColumnRef:
+		return isPlaceholder(e.Name)
+	}
+	return false
+}
+
+func isPlaceholder(word string) bool {
+	return strings.HasPrefix(word, "$") || strings.HasPrefix(word, "#{")
+}
+
+func (p *parser) binary(op Op, left, right Expr) Expr {
+	p.link()
+	return p.binaries.new(Binary{p.from(left.Pos().Start), op, left, right})
+}
+
+func (p *parser) conjunction() Expr {
+	left := p.predicate()
+	for p.accept(kAnd) {
+		left = p.binary(OpAnd, left, p.predicate())
+	}
+	return left
+}
+
+func (p *parser) predicate() Expr {
+	start := p.tok.start
+	switch p.tok.kind {
+	case kNot:
+		p.enter()
+		p.next()
+		x := p.predicate()
+		p.leave()
+		return &Unary{p.from(start), OpNot, x}
+	case kExists:
+		p.next()
+		query := p.parenQuery()
+		return &Exists{p.from(start), query}
+	}
+	x := p.scalar()
+	switch p.tok.kind {
+	case tEquals, tOperator, tBang:
+		op := p.comparisonOp()
+		return p.binary(op, x, p.comparand())
+	case kIs:
+		return p.isPredicate(x)
+	case kNot:
+		if after := p.peek().tok.kind; after == kIn || after == kLike || after == kBetween {
+			p.next()
+			return p.negatable(x, true)
+		}
+	case kIn, kLike, kBetween:
+		return p.negatable(x, false)
+	}
+	return x
+}
+
+func (p *parser) acceptOperator(op Op) bool { return p.atOperator(op) && p.accept(tOperator) }
+
+func (p *parser) comparisonOp() Op {
+	switch {
+	case p.accept(tEquals):
+		return OpEq
+	case p.acceptOperator(OpLt):
+		if p.accept(tEquals) {
+			return OpLe
+		}
+		if p.acceptOperator(OpGt) {
+			return OpNe
+		}
+		return OpLt
+	case p.acceptOperator(OpGt):
+		if p.accept(tEquals) {
+			return OpGe
+		}
+		return OpGt
+	case !p.accept(tBang):
+	case p.accept(tEquals):
+		return OpNe
+	case p.acceptOperator(OpLt):
+		return OpGe
+	case p.acceptOperator(OpGt):
+		return OpLe
+	}
+	p.expected("a comparison")
+	return OpNone
+}
+
+// comparand parses the right side of a comparison.
+func (p *parser) comparand() Expr {
+	start, all := p.tok.start, p.at(kAll)
+	if p.accept(kAll) || p.accept(kAny) || p.accept(kSome) {
+		query := p.parenQuery()
+		return &Quantified{p.from(start), all, query}
+	}
+	return p.scalar()
+}
+
+func (p *parser) isPredicate(x Expr) Expr {
+	p.want(kIs)
+	not := p.accept(kNot)
+	if p.accept(kDistinct) {
+		p.want(kFrom)
+		if not {
+			return p.binary(OpNotDistinct, x, p.comparand())
+		}
+		return p.binary(OpDistinct, x, p.comparand())
+	}
+	p.want(kNull)
+	return &IsNull{p.from(x.Pos().Start), x, not}
+}
+
+// negatable parses the rest of x IN, x LIKE or x BETWEEN.
+func (p *parser) negatable(x Expr, not bool) Expr {
+	start := x.Pos().Start
+	switch {
+	case p.accept(kBetween):
+		low := p.scalar()
+		p.want(kAnd)
+		high := p.scalar()
+		return &Between{p.from(start), x, low, high, not}
+	case p.accept(kLike):
+		like := &Like{X: x, Pattern: p.scalar(), Not: not}
+		if p.accept(kEscape) {
+			like.Escape = p.scalar()
+		} else if p.at(tOpenBrace) {
+			like.Escape = p.odbcEscape()
+		}
+		like.Span = p.from(start)
+		return like
+	}
+	p.want(kIn)
+	if !p.at(tOpen) || p.nextIs(tClose) {
+		p.want(tOpen)
+		p.expected("a value")
+	}
+	in := &In{X: x, Not: not}
+	switch group := p.parenthesised().(type) {
+	case *Subquery:
+		in.Query = group.Query
+	case *Paren:
+		if sub, ok := Unparen(group).(*Subquery); ok {
+			in.Query = sub.Query
+		} else {
+			in.List = []Expr{group.X}
+		}
+	case *List:
+		in.List = group.Items
+	}
+	in.Span = p.from(start)
+	return in
+}
+
+// scalar parses a value. The bitwise operators rank with + and -.
+func (p *parser) scalar() Expr {
+	left := p.term()
+	for p.at(tOperator) && !p.tok.op.IsComparison() && p.tok.op != OpBitNot {
+		op := p.tok.op
+		p.next()
+		left = p.binary(op, left, p.term())
+	}
+	return left
+}
+
+func (p *parser) term() Expr {
+	left := p.factor()
+	for p.at(tStar) || p.atOperator(OpDiv) || p.atOperator(OpMod) {
+		op := p.tok.op
+		p.next()
+		left = p.binary(op, left, p.factor())
+	}
+	return left
+}
+
+func (p *parser) factor() Expr {
+	start := p.tok.start
+	p.enter()
+	var x Expr
+	if op := p.tok.op; p.at(tOperator) && (op == OpSub || op == OpAdd || op == OpBitNot) {
+		p.next()
+		operand := p.factor()
+		x = &Unary{p.from(start), op, operand}
+	} else {
+		x = p.suffixes(p.primary(), start)
+	}
+	p.leave()
+	return x
+}
+
+// suffixes parses the methods, COLLATE and AT TIME ZONE clauses that follow x.
+func (p *parser) suffixes(x Expr, start int32) Expr {
+	for {
+		switch {
+		case p.accept(tDot), p.accept(tScope):
+			x = p.member(x)
+		case p.accept(kCollate):
+			collation := p.ident()
+			x = &Collate{p.from(start), x, collation}
+		case p.at(tWord) && p.acceptPhrase("AT", "TIME", "ZONE"):
+			p.enter()
+			zone := p.primary()
+			p.leave()
+			x = &AtTimeZone{p.from(start), x, zone}
+		default:
+			return x
+		}
+		p.link()
+	}
+}
+
+// member parses the method or property after x and its dot.
+func (p *parser) member(x Expr) *Member {
+	m := &Member{X: x, Name: p.anyIdent()}
+	if p.accept(tOpen) {
+		m.Args = p.arguments()
+	}
+	m.Span = p.from(x.Pos().Start)
+	return m
+}
+
+func (p *parser) primary() Expr {
+	switch p.tok.kind {
+	case tString, tInteger, tNumber, tBinary, kNull, kDefault:
+		return p.literal()
+	case tVariable:
+		return p.variables.new(Variable{p.tokenSpan(), p.take()})
+	case tQuoted:
+		if p.text() == `""` { // no name is empty, so QUOTED_IDENTIFIER must be off
+			return p.wordLiteral()
+		}
+		return p.columnOrCall()
+	case tWord, tDot:
+		return p.columnOrCall()
+	case kLeft, kRight, kUpdate:
+		if p.nextIs(tOpen) {
+			return p.call(Name{Span: p.tokenSpan(), Object: p.take()})
+		}
+	case tOpen:
+		return p.parenthesised()
+	case kCase:
+		return p.caseExpr()
+	case tOpenBrace:
+		return p.odbcEscape()
+	}
+	p.expected("an expression")
+	return nil
+}
+
+var literalKinds = [...]LiteralKind{
+	tString: LitString, tInteger: LitInteger, tNumber: LitNumber, tBinary: LitBinary,
+	kNull: LitNull, kDefault: LitDefault,
+}
+
+func (p *parser) literal() *Literal {
+	span, k := p.tokenSpan(), p.tok.kind
+	national := k == tString && (p.src[span.Start] == 'N' || p.src[span.Start] == 'n')
+	return p.literals.new(Literal{span, literalKinds[k], national, p.takeValue()})
+}
+
+// wordLiteral reads a word or name where SQL Server takes it for a string.
+func (p *parser) wordLiteral() *Literal {
+	start := p.tok.start
+	value := p.takeValue()
+	if p.at(tDot) {
+		for p.accept(tDot) {
+			p.namePart()
+		}
+		value = p.from(start).Text(p.src)
+	}
+	return p.literals.new(Literal{Span: p.from(start), Kind: LitString, Value: value})
+}
+
+// parenthesised parses a *Subquery, a *Paren or a *List.
+func (p *parser) parenthesised() Expr {
+	start := p.tok.start
+	p.want(tOpen)
+	if p.at(kSelect) || p.at(kWith) {
+		query := p.query()
+		p.want(tClose)
+		return &Subquery{p.from(start), query}
+	}
+	if p.accept(tClose) {
+		return &List{Span: p.from(start)}
+	}
+	x := p.expr()
+	// Only now can ((SELECT ...) UNION ...) be told from ((SELECT ...) + 1).
+	if sub, ok := Unparen(x).(*Subquery); ok && p.continuesQuery() {
+		query := p.queryAfter(sub.Query, x.Pos().Start)
+		p.want(tClose)
+		return &Subquery{p.from(start), query}
+	}
+	if p.at(tComma) {
+		items := p.exprListAfter(x)
+		p.want(tClose)
+		return &List{p.from(start), items}
+	}
+	p.want(tClose)
+	return &Paren{p.from(start), x}
+}
+
+func (p *parser) exprList() []Expr { return p.exprListAfter(p.scalar()) }
+
+func (p *parser) exprListAfter(first Expr) []Expr {
+	mark := len(p.pendingExprs)
+	p.pendingExprs.push(first)
+	for p.accept(tComma) {
+		p.pendingExprs.push(p.scalar())
+	}
+	return p.pendingExprs.popFrom(mark)
+}
+
+// row parses a list of values in parentheses.
+func (p *parser) row() []Expr {
+	p.want(tOpen)
+	row := p.exprList()
+	p.want(tClose)
+	return row
+}
+
+func (p *parser) caseExpr() Expr {
+	start := p.tok.start
+	p.want(kCase)
+	c := &Case{}
+	test := p.condition
+	if !p.at(kWhen) {
+		c.Operand, test = p.scalar(), p.scalar
+	}
+	for len(c.Whens) == 0 || p.at(kWhen) {
+		p.want(kWhen)
+		cond := test()
+		p.want(kThen)
+		c.Whens = append(c.Whens, When{cond, p.scalar()})
+	}
+	if p.accept(kElse) {
+		c.Else = p.scalar()
+	}
+	p.want(kEnd)
+	c.Span = p.from(start)
+	return c
+}
+
+// odbcEscape parses {fn f(x)}, {d '2000-01-01'} and the like as the value inside.
+func (p *parser) odbcEscape() Expr {
+	start := p.tok.start
+	p.want(tOpenBrace)
+	isFunction := p.keyword() == "FN"
+	if isFunction && p.atWord() {
+		p.tok.kind = tWord // {fn INSERT(...)} and {fn TRUNCATE(...)} are functions
+	}
+	var x Expr
+	if isFunction && p.is("CONVERT") {
+		x = p.call(Name{Span: p.tokenSpan(), Object: p.take()})
+	} else {
+		x = p.scalar()
+	}
+	p.want(tCloseBrace)
+	return &Paren{p.from(start), x}
+}
