@@ -43,6 +43,8 @@ type Agent struct {
 
 	// History is the last few rows, newest first, without the statistics rows. A merge session is one row.
 	History []HistoryRow `json:"history,omitempty"`
+	// LastReport is the time of its newest row of any sort.
+	LastReport time.Time `json:"last_report,omitzero"`
 	// Failures is the unbroken run of failures that the history ends in, if it does.
 	Failures *FailureRun `json:"failures,omitempty"`
 	// Errors belong to the last few history rows that had any, newest first.
@@ -80,6 +82,7 @@ type HistoryRow struct {
 	Status  RunStatus `json:"status"`
 	Started time.Time `json:"started"`
 	Time    time.Time `json:"time"`
+	Seqno   Seqno     `json:"seqno,omitzero"`
 	// LatencyMillis is the Log Reader's latency. An idle row keeps the last busy row's.
 	LatencyMillis int64   `json:"latency_millis,omitempty"`
 	Message       Message `json:"message,omitzero"`
@@ -96,7 +99,8 @@ type FailureRun struct {
 
 // LoggedError is a row of MSrepl_errors. The rows of one failure share an ID.
 type LoggedError struct {
-	ID        int64     `json:"id"`
+	ID int64 `json:"id"`
+	// Time is that of the history row that points at it.
 	Time      time.Time `json:"time"`
 	Message   Message   `json:"message"`
 	Seqno     Seqno     `json:"seqno,omitzero"`

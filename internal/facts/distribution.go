@@ -45,7 +45,7 @@ type PublishedDatabase struct {
 	// Name keeps the original publisher's name after an availability group fails over.
 	Name DatabaseName `json:"name"`
 	// Transactions are the rows of MSrepl_transactions that decide anything, in seqno order: the oldest
-	// few, the newest, and those on either side of each agent's position and each retention cutoff.
+	// and newest few, and those on either side of each agent's position and each retention cutoff.
 	Transactions []Transaction `json:"transactions,omitempty"`
 	// CutoffsCapped is set when too many rows precede a retention cutoff for it to have been found.
 	CutoffsCapped bool `json:"cutoffs_capped,omitempty"`
@@ -57,6 +57,8 @@ type PublishedDatabase struct {
 type Transaction struct {
 	Seqno   Seqno     `json:"seqno"`
 	Entered time.Time `json:"entered"`
+	// Unlogged is set when its xact_id is 0x0: it comes from a snapshot, not from the log.
+	Unlogged bool `json:"unlogged,omitempty"`
 }
 
 // PublicationType is how a publication replicates.

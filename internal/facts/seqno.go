@@ -34,6 +34,16 @@ func (s Seqno) String() string {
 	return fmt.Sprintf("0x%X", s[:])
 }
 
+// Scan reads a varbinary column.
+func (s *Seqno) Scan(value any) error {
+	stored, ok := value.([]byte)
+	if !ok {
+		return fmt.Errorf("a %T is not a sequence number", value)
+	}
+	*s = SeqnoOf(stored)
+	return nil
+}
+
 // MarshalText writes the literal.
 func (s Seqno) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 

@@ -1,0 +1,96 @@
+package replication
+
+import (
+	"strings"
+
+	"replcheck/internal/facts"
+)
+
+// jobIndex finds the job of an agent, wherever it runs.
+type jobIndex struct {
+	estate *facts.Estate
+	byID   map[jobOn]*facts.Job
+}
+
+type jobOn struct {
+	server *facts.Server
+	id     string
+}
+
+func indexJobs(estate *facts.Estate) *jobIndex {
+	index := &jobIndex{estate: estate, byID: map[jobOn]*facts.Job{}}
+	for _, server := range estate.Servers {
+		for _, job := range server.Jobs {
+			index.byID[jobOn{server, job.ID}] = job
+		}
+	}
+	return index
+}
+
+var jobRoles = map[facts.AgentKind]facts.JobRole{
+	facts.LogReaderAgent:    facts.LogReaderJob,
+	facts.DistributionAgent: facts.DistributionJob,
+	facts.SnapshotAgent:     facts.SnapshotJob,
+	facts.MergeAgent:        facts.MergeJob,
+}
+
+// find returns the agent's job and the server that should have it. The server is
+// nil if its jobs were not read, and then nothing is known of the job.
+func (index *jobIndex) find(agent *facts.Agent, distributor *facts.Server) (*facts.Job, *facts.Server) {
+	host := distributor
+	if !agent.LocalJob || agent.Pull && index.byID[jobOn{distributor, agent.JobID}] == nil {
+		host = index.estate.Server(agent.Subscriber.Server)
+	}
+	if host == nil || !host.Outcome(nil, facts.Jobs).Usable() {
+		return nil, nil
+	}
+	if job := index.byID[jobOn{host, agent.JobID}]; job != nil {
+		return job, host
+	}
+	// A pull job's id is unknown to the distributor, and ids can differ between a distributor's replicas.
+	return first(host.Jobs, func(job *facts.Job) bool { return runs(job, agent) }), host
+}
+
+// runs reports whether a job's command line is that of the agent.
+func runs(job *facts.Job, agent *facts.Agent) bool {
+	switches := job.Switches
+	if job.Role != jobRoles[agent.Kind] || !sameDatabase(switches.Publisher, agent.Publisher) {
+		return false
+	}
+	if agent.Kind == facts.LogReaderAgent {
+		return true
+	}
+	samePublication := strings.EqualFold(switches.Publication, agent.Publication) ||
+		switches.Publication == "" && agent.Publication == sharedPublication
+	return samePublication && sameDatabase(switches.Subscriber, agent.Subscriber)
+}
+
+// UpkeepJob finds the job that plays a role for one distribution database, or for the whole
+// server if database is empty. Of several, an enabled one is preferred.
+func UpkeepJob(server *facts.Server, role facts.JobRole, database string) *facts.Job {
+	var found *facts.Job
+	for _, job := range server.Jobs {
+		serves := database == "" || server.Database(job.Database) == server.Database(database)
+		if job.Role == role && serves && (found == nil || job.Enabled && !found.Enabled) {
+			found = job
+		}
+	}
+	return found
+}
+
+// LastFailure is the newest failed or retried step of the run that a job last finished, or nil if that went well.
+func LastFailure(job *facts.Job) *facts.JobRun {
+	if len(job.Runs) == 0 || job.Runs[0].Outcome != facts.JobFailed {
+		return nil
+	}
+	// The outcome row only says that the job failed; the step's row says why.
+	for i, run := range job.Runs {
+		if run.Step == 0 && i > 0 {
+			break
+		}
+		if run.Step > 0 && run.Outcome == facts.JobFailed {
+			return &job.Runs[i]
+		}
+	}
+	return &job.Runs[0]
+}

@@ -1,0 +1,181 @@
+package replication
+
+import (
+	"slices"
+	"time"
+
+	"replcheck/internal/facts"
+)
+
+// Mode is how an agent is meant to run.
+type Mode int
+
+// The modes.
+const (
+	ModeUnknown Mode = iota // its job is somewhere that was not read
+	Continuous
+	Scheduled
+	OnDemand // its job has no schedule that recurs
+)
+
+func (a *Agent) mode() Mode {
+	switch {
+	case a.Job == nil && a.ranContinuously(), a.Job != nil && a.Job.Switches.Continuous:
+		return Continuous
+	case a.Job == nil, !a.JobHost.Outcome(nil, facts.JobSchedules).Usable():
+		return ModeUnknown
+	case a.Timetable().Recurs(a.JobHost.Now):
+		return Scheduled
+	}
+	return OnDemand
+}
+
+// ranContinuously reads the mode from history. A scheduled agent exits when it
+// runs out of work, so one that idles an hour into its run is continuous.
+func (a *Agent) ranContinuously() bool {
+	const longRun = time.Hour
+	return slices.ContainsFunc(a.History[:min(len(a.History), 2)], func(row facts.HistoryRow) bool {
+		last := a.History[0]
+		return row.Status == facts.RunIdle && row.Time.Sub(row.Started) >= longRun && last.Time.Sub(last.Started) >= longRun
+	})
+}
+
+// Timetable is when the agent's job starts by itself.
+func (a *Agent) Timetable() Timetable {
+	if a.Job == nil {
+		return nil
+	}
+	return TimetableOf(a.Job)
+}
+
+// OnJobClock moves a distributor's time into the zone that the job's schedule is written in.
+func (a *Agent) OnJobClock(moment time.Time) time.Time { return moment.In(a.JobHost.Now.Location()) }
+
+// Cadence says how the agent runs: "runs continuously", "runs monthly".
+func (a *Agent) Cadence() string {
+	switch a.Mode {
+	case Continuous:
+		return "runs continuously"
+	case Scheduled:
+		return "runs " + a.Timetable().String()
+	case OnDemand:
+		return "runs only on demand"
+	default:
+		return "schedule unknown"
+	}
+}
+
+// State is what an agent's history and job say that it is doing.
+type State string
+
+// The states.
+const (
+	NeverRan State = "never ran"
+	Working  State = "working"
+	Idle     State = "idle"
+	Finished State = "finished" // its run is over, and it is not meant to be continuous
+	Stopped  State = "stopped"  // it is meant to be continuous, and is not running
+	Retrying State = "retrying"
+	Failed   State = "failed"
+)
+
+func (a *Agent) state() State {
+	last := a.Last()
+	switch {
+	case last != nil && last.Status == facts.RunFailed && !a.loops():
+		return Failed
+	case a.Mode == Continuous && a.isStopped():
+		return Stopped
+	case last == nil:
+		return NeverRan
+	case a.Failures != nil || last.Status == facts.RunRetrying:
+		return Retrying
+	case last.Status == facts.RunSucceeded:
+		return Finished
+	case last.Status == facts.RunIdle:
+		return Idle
+	}
+	return Working
+}
+
+// loops reports whether a running job restarts its agent after each failure. The
+// newest row is then a failure or a start by chance, and the state must not depend on which.
+func (a *Agent) loops() bool {
+	if a.Failures == nil || a.Failures.Restarts < 2 || a.Job == nil || !a.Job.Running() {
+		return false
+	}
+	const retriesWithin = 10 * time.Minute
+	return a.Job.RunningSince.Before(a.Failures.First) && a.Silence() < retriesWithin &&
+		slices.ContainsFunc(a.History[1:], func(row facts.HistoryRow) bool { return row.Status == facts.RunFailed })
+}
+
+func (a *Agent) isStopped() bool {
+	if a.Job != nil && !a.Job.Running() {
+		return true
+	}
+	// Stopping a job logs "succeeded". A job that started after that row has not reported yet.
+	last := a.Last()
+	return last != nil && last.Status == facts.RunSucceeded && (a.Job == nil || !a.Job.RunningSince.After(last.Time))
+}
+
+// Last is the newest history row that says what the agent is doing, or nil.
+func (a *Agent) Last() *facts.HistoryRow {
+	if len(a.History) == 0 {
+		return nil
+	}
+	return &a.History[0]
+}
+
+// Silence is how long the agent has logged nothing, or has existed if it never has.
+func (a *Agent) Silence() time.Duration {
+	if a.LastReport.IsZero() {
+		return a.Distributor.Since(a.Subscribed())
+	}
+	return a.Distributor.Since(a.LastReport)
+}
+
+// LastSynchronized is the latest time at which the agent may have been working. It is zero if it never ran.
+func (a *Agent) LastSynchronized() time.Time {
+	if a.Failures != nil {
+		return a.Failures.First
+	}
+	return a.LastReport
+}
+
+// Says reports whether the agent's newest message is on a topic.
+func (a *Agent) Says(topic facts.Topic) bool {
+	return a.Last() != nil && a.Last().Message.Topic == topic
+}
+
+// ApplyingSnapshot reports whether a Distribution or Merge Agent is loading a snapshot.
+// That can take hours, with no history row and no change of position.
+func (a *Agent) ApplyingSnapshot() bool {
+	if a.State != Working || a.Last().Status != facts.RunInProgress {
+		return false
+	}
+	return a.Says(facts.ApplyingSnapshot) || slices.ContainsFunc(a.Subscriptions, func(s facts.AgentSubscription) bool {
+		return s.Status == facts.SubscriptionActive && !s.NoSync && a.HistorySeqno.Compare(s.Seqno) < 0
+	})
+}
+
+// Heartbeat is how long a running agent can go without logging: it reports every five minutes.
+const Heartbeat = 10 * time.Minute
+
+// Trouble says in a few words why the agent is not doing its work, and is empty if it is.
+func (a *Agent) Trouble() string {
+	switch {
+	case a.State == Failed:
+		return "has failed"
+	case a.State == Retrying:
+		return "is failing and retrying"
+	case a.State == Stopped:
+		return "is not running"
+	case a.State == NeverRan:
+		return "has never run"
+	case a.Says(facts.WaitingForReplica):
+		return "is waiting for an availability replica or a log backup"
+	case a.State != Finished && a.Mode != Scheduled && a.Silence() >= Heartbeat && !a.ApplyingSnapshot():
+		return "has gone silent"
+	}
+	return ""
+}

@@ -1,0 +1,213 @@
+// Package replication works out what a distributor's facts mean: each agent's
+// state and timetable, its errors, and the cleanup watermark.
+package replication
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"replcheck/internal/facts"
+)
+
+// Topology is every distribution database of an estate, joined to the servers around it.
+type Topology struct {
+	Distributors []*Distributor
+	estate       *facts.Estate
+}
+
+// Distributor is one distribution database.
+type Distributor struct {
+	*facts.Distribution
+	Name     facts.DatabaseName
+	Server   *facts.Server
+	Database *facts.Database
+	// Agents leaves out the virtual ones, which have no job and never run.
+	Agents     []*Agent
+	Watermarks []*Watermark
+	Retention  Retention
+
+	publications map[int64]*facts.DistributedPublication
+	byPublisher  map[facts.DatabaseName][]*Agent
+}
+
+// Survey derives the topology. Checks share one through checks.Derive.
+func Survey(estate *facts.Estate) *Topology {
+	t := &Topology{estate: estate}
+	jobs := indexJobs(estate)
+	for _, server := range estate.Servers {
+		for _, db := range server.Databases {
+			if db.Distribution != nil {
+				t.Distributors = append(t.Distributors, describe(server, db, jobs))
+			}
+		}
+	}
+	return t
+}
+
+func describe(server *facts.Server, db *facts.Database, jobs *jobIndex) *Distributor {
+	d := &Distributor{
+		Distribution: db.Distribution, Server: server, Database: db,
+		Name:         facts.DatabaseName{Server: server.Name, Database: db.Name},
+		Retention:    RetentionOf(server, db.Name),
+		publications: map[int64]*facts.DistributedPublication{},
+		byPublisher:  map[facts.DatabaseName][]*Agent{},
+	}
+	for _, publication := range d.Publications {
+		d.publications[publication.ID] = publication
+	}
+	serving := map[int64][]*Agent{}
+	for _, stored := range db.Distribution.Agents {
+		agent := newAgent(d, stored, jobs)
+		if agent.Kind == facts.DistributionAgent {
+			serving[agent.DatabaseID] = append(serving[agent.DatabaseID], agent)
+		}
+		if !agent.Virtual {
+			d.Agents = append(d.Agents, agent)
+			d.byPublisher[agent.Publisher.Key()] = append(d.byPublisher[agent.Publisher.Key()], agent)
+		}
+	}
+	for _, published := range d.Databases {
+		d.Watermarks = append(d.Watermarks, newWatermark(d, published, serving[published.ID]))
+	}
+	return d
+}
+
+// Distributor finds the derivation of a distribution database. It is nil if nothing was read there.
+func (t *Topology) Distributor(db *facts.Database) *Distributor {
+	return first(t.Distributors, func(d *Distributor) bool { return d.Database == db })
+}
+
+// Serving finds the distributor of a database on a scanned publisher, and the name that it knows
+// the database by. That is another server's after an availability group has failed over.
+func (t *Topology) Serving(published facts.DatabaseName) (*Distributor, facts.DatabaseName) {
+	for _, d := range t.Distributors {
+		for _, known := range d.Publishers() {
+			if slices.ContainsFunc(t.NamesOf(d, known), func(name facts.DatabaseName) bool { return name.Key() == published.Key() }) {
+				return d, known
+			}
+		}
+	}
+	return nil, published
+}
+
+// NamesOf lists what a published database goes by: the distributor's name for it, then
+// its names on the scanned replicas of its availability group.
+func (t *Topology) NamesOf(d *Distributor, known facts.DatabaseName) []facts.DatabaseName {
+	names := []facts.DatabaseName{known}
+	for _, server := range t.estate.Servers {
+		db := server.Database(known.Database)
+		if db == nil || db.Availability == nil || strings.EqualFold(server.Name, known.Server) {
+			continue
+		}
+		isReplica := slices.ContainsFunc(db.Availability.Replicas, func(r facts.Replica) bool {
+			return strings.EqualFold(r.Server, known.Server)
+		})
+		listener, _, _ := strings.Cut(d.RedirectOf(known), ",")
+		if isReplica || listener != "" && strings.EqualFold(listener, db.Availability.Listener) {
+			names = append(names, facts.DatabaseName{Server: server.Name, Database: db.Name})
+		}
+	}
+	return names
+}
+
+// LogReader finds the Log Reader of a database on a scanned publisher, or nil.
+func (t *Topology) LogReader(published facts.DatabaseName) *Agent {
+	if d, known := t.Serving(published); d != nil {
+		return d.LogReader(known)
+	}
+	return nil
+}
+
+// Writers lists the agents that change a database's tables.
+func (t *Topology) Writers(db facts.DatabaseName) []*Agent {
+	var writers []*Agent
+	for _, d := range t.Distributors {
+		for _, agent := range d.Agents {
+			if slices.ContainsFunc(agent.Writes(), func(name facts.DatabaseName) bool { return name.Key() == db.Key() }) {
+				writers = append(writers, agent)
+			}
+		}
+	}
+	return writers
+}
+
+// Logged finds an agent that writes a database and has the error in its history, and when it last met it.
+func (t *Topology) Logged(number int64, written facts.DatabaseName) (*Agent, time.Time) {
+	for _, agent := range t.Writers(written) {
+		for _, logged := range agent.Errors {
+			if logged.Message.Number == number {
+				return agent, logged.Time
+			}
+		}
+		for _, row := range agent.History {
+			if row.Message.Number == number {
+				return agent, row.Time
+			}
+		}
+	}
+	return nil, time.Time{}
+}
+
+// Now is the distributor's clock, which stamps all history.
+func (d *Distributor) Now() time.Time { return d.Server.Now }
+
+// Since is how long ago a moment was, and never negative: clocks go back in autumn.
+func (d *Distributor) Since(moment time.Time) time.Duration { return max(d.Now().Sub(moment), 0) }
+
+// Publication finds a publication by the distributor's id for it, or nil.
+func (d *Distributor) Publication(id int64) *facts.DistributedPublication { return d.publications[id] }
+
+// PublicationsOf lists the publications of one published database.
+func (d *Distributor) PublicationsOf(published facts.DatabaseName) []*facts.DistributedPublication {
+	var publications []*facts.DistributedPublication
+	for _, publication := range d.Publications {
+		if sameDatabase(publication.Database, published) {
+			publications = append(publications, publication)
+		}
+	}
+	return publications
+}
+
+// RedirectOf is where a published database's agents have been told to connect, or empty.
+func (d *Distributor) RedirectOf(published facts.DatabaseName) string {
+	for _, redirect := range d.Redirects {
+		if sameDatabase(redirect.Original, published) {
+			return redirect.Target
+		}
+	}
+	return ""
+}
+
+// AgentsOf lists the agents of one published database.
+func (d *Distributor) AgentsOf(published facts.DatabaseName) []*Agent {
+	return d.byPublisher[published.Key()]
+}
+
+// LogReader finds a published database's Log Reader, or nil.
+func (d *Distributor) LogReader(published facts.DatabaseName) *Agent {
+	return first(d.AgentsOf(published), func(a *Agent) bool { return a.Kind == facts.LogReaderAgent })
+}
+
+// SnapshotAgent finds a publication's Snapshot Agent, or nil.
+func (d *Distributor) SnapshotAgent(publication *facts.DistributedPublication) *Agent {
+	return first(d.AgentsOf(publication.Database), func(a *Agent) bool {
+		return a.Kind == facts.SnapshotAgent && slices.Contains(a.Publications, publication)
+	})
+}
+
+// Watermark finds a published database's watermark, or nil if it has only merge publications.
+func (d *Distributor) Watermark(published facts.DatabaseName) *Watermark {
+	return first(d.Watermarks, func(w *Watermark) bool { return sameDatabase(w.Database.Name, published) })
+}
+
+func sameDatabase(a, b facts.DatabaseName) bool {
+	return strings.EqualFold(a.Database, b.Database) && strings.EqualFold(a.Server, b.Server)
+}
+
+func first[T any](list []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		return list[i]
+	}
+	return nil
+}

@@ -1,0 +1,216 @@
+package replication
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"replcheck/internal/facts"
+)
+
+// WatermarkFacts are the groups without which a watermark would be a guess.
+var WatermarkFacts = []facts.Kind{
+	facts.PublishedDatabases, facts.DistributedPubs, facts.Agents, facts.AgentSubscriptions,
+	facts.AgentPositions, facts.AgentHistory, facts.Jobs, facts.DistributionSettings, facts.RetentionCutoffs,
+}
+
+// Watermark is how far distribution cleanup may go in one published database, as
+// sp_MSmaximum_cleanup_seqno and sp_MSdelete_publisherdb_trans work it out. All
+// the database's publications share it.
+type Watermark struct {
+	Distributor *Distributor
+	Database    *facts.PublishedDatabase
+	// Standings has every Distribution Agent: those that count first, the furthest behind at the top.
+	Standings []Standing
+
+	// Hold is the position that cleanup stays below. It is nil if nothing holds cleanup.
+	Hold *facts.Seqno
+	// BackupHolder is set when no agent counts and a publication waits for a subscriber to be restored from a backup.
+	BackupHolder *facts.DistributedPublication
+	// OldestHeld is the first transaction above Hold, or nil if there is none.
+	OldestHeld *facts.Transaction
+	// Seqno is the watermark itself: the newest transaction that cleanup may touch, or zero.
+	Seqno facts.Seqno
+
+	// ImmediateSync is set when the database has a virtual subscription. Every
+	// publication's commands then stay until they pass the maximum retention.
+	ImmediateSync bool
+	// Limit is the newest transaction whose log commands go: Seqno, or less under ImmediateSync.
+	Limit facts.Seqno
+}
+
+// Standing is one Distribution Agent's part in a watermark.
+type Standing struct {
+	Agent    *Agent
+	Position facts.Seqno
+	// Excluded says why the agent cannot hold cleanup, and is empty if it can.
+	Excluded string
+	Holder   bool
+	// Behind is the age of the first transaction above Position, whichever publication it is for.
+	Behind time.Duration
+}
+
+// Counts reports whether the agent's position can hold cleanup.
+func (s Standing) Counts() bool { return s.Excluded == "" }
+
+func newWatermark(d *Distributor, db *facts.PublishedDatabase, agents []*Agent) *Watermark {
+	w := &Watermark{Distributor: d, Database: db}
+	for _, agent := range agents {
+		w.Standings = append(w.Standings, w.standing(agent))
+		w.ImmediateSync = w.ImmediateSync ||
+			slices.ContainsFunc(agent.Subscriptions, func(s facts.AgentSubscription) bool { return s.Virtual })
+	}
+	slices.SortStableFunc(w.Standings, func(a, b Standing) int {
+		return cmp.Or(cmp.Compare(a.Excluded, b.Excluded), a.Position.Compare(b.Position))
+	})
+	w.findHold()
+	if w.Hold != nil {
+		w.OldestHeld = FirstAbove(db, *w.Hold)
+	}
+
+	var expired facts.Seqno
+	for _, t := range db.Transactions {
+		age := d.Now().Sub(t.Entered)
+		if (w.Hold == nil || t.Seqno.Compare(*w.Hold) < 0) && age >= d.Retention.Min {
+			w.Seqno = t.Seqno
+		}
+		if age >= d.Retention.Max {
+			expired = t.Seqno
+		}
+	}
+	w.Limit = w.Seqno
+	if w.ImmediateSync && expired.Compare(w.Limit) < 0 {
+		w.Limit = expired
+	}
+	return w
+}
+
+func (w *Watermark) standing(agent *Agent) Standing {
+	var live, counted []facts.Seqno
+	for _, s := range agent.Subscriptions {
+		if s.Status != facts.SubscriptionActive && s.Status != facts.SubscriptionInitiated {
+			continue
+		}
+		live = append(live, s.Seqno)
+		if publication := w.Distributor.Publication(s.PublicationID); publication == nil || !publication.ImmediateSync {
+			counted = append(counted, s.Seqno)
+		}
+	}
+	s := Standing{Agent: agent, Position: agent.HistorySeqno}
+	switch {
+	case len(counted) > 0:
+		live = counted
+	case agent.Virtual:
+		s.Excluded = "virtual placeholder"
+	case len(live) > 0:
+		s.Excluded = "immediate_sync publication"
+	case agent.AwaitsSnapshot():
+		s.Excluded = "awaiting its snapshot"
+	case agent.Deactivated():
+		s.Excluded = "subscription inactive"
+	default:
+		s.Excluded = "no subscription"
+	}
+	if len(live) == 0 {
+		return s
+	}
+	if start := slices.MinFunc(live, facts.Seqno.Compare); start.Compare(s.Position) > 0 {
+		s.Position = start
+	}
+	if next := FirstAbove(w.Database, s.Position); next != nil && (s.Counts() || !agent.Virtual) {
+		s.Behind = w.Distributor.Since(next.Entered)
+	}
+	return s
+}
+
+func (w *Watermark) findHold() {
+	if len(w.Standings) > 0 && w.Standings[0].Counts() {
+		w.Hold = &w.Standings[0].Position
+		for i, s := range w.Standings {
+			w.Standings[i].Holder = s.Counts() && s.Position == *w.Hold
+		}
+		return
+	}
+	publications := w.Distributor.PublicationsOf(w.Database.Name)
+	if slices.ContainsFunc(publications, func(p *facts.DistributedPublication) bool { return p.ImmediateSync }) {
+		return
+	}
+	for _, p := range publications {
+		if p.AllowBackupInit && !p.BackupSeqno.IsZero() && (w.Hold == nil || p.BackupSeqno.Compare(*w.Hold) < 0) {
+			w.Hold, w.BackupHolder = &p.BackupSeqno, p
+		}
+	}
+}
+
+// Holders are the agents at the lowest position.
+func (w *Watermark) Holders() []*Agent {
+	var holders []*Agent
+	for _, s := range w.Standings {
+		if s.Holder {
+			holders = append(holders, s.Agent)
+		}
+	}
+	return holders
+}
+
+// Next is the agent that would hold cleanup if the holders caught up, or nil.
+func (w *Watermark) Next() *Standing {
+	if i := slices.IndexFunc(w.Standings, func(s Standing) bool { return s.Counts() && !s.Holder }); i >= 0 {
+		return &w.Standings[i]
+	}
+	return nil
+}
+
+// Held is how long the oldest transaction above the hold has been kept. An idle database has none.
+func (w *Watermark) Held() time.Duration {
+	if w.OldestHeld == nil {
+		return 0
+	}
+	return w.Distributor.Since(w.OldestHeld.Entered)
+}
+
+// OldestDeletable is the oldest transaction that the next cleanup should remove, or nil.
+func (w *Watermark) OldestDeletable() *facts.Transaction {
+	all := w.Database.Transactions
+	// Cleanup always keeps the newest row, and the newest that came from the log along with its twin.
+	var newestLogged facts.Seqno
+	for _, t := range all {
+		if !t.Unlogged {
+			newestLogged = t.Seqno
+		}
+	}
+	const lsnBytes = 10
+	for i, t := range all[:max(len(all)-1, 0)] {
+		kept := !t.Unlogged && facts.SeqnoOf(t.Seqno[:lsnBytes]) == facts.SeqnoOf(newestLogged[:lsnBytes])
+		if !kept && t.Seqno.Compare(w.Limit) <= 0 {
+			return &all[i]
+		}
+	}
+	return nil
+}
+
+// Commands estimates the database's rows in MSrepl_commands. If other databases share
+// the table and no statistics divide it up, the estimate is only an upper bound.
+func (w *Watermark) Commands() (n int64, upperBound bool) {
+	d := w.Distributor
+	if share := w.Database.CommandShare; share != nil {
+		return int64(*share * float64(d.Commands)), false
+	}
+	return d.Commands, slices.ContainsFunc(d.Databases, func(db *facts.PublishedDatabase) bool {
+		return db != w.Database && len(db.Transactions) > 0
+	})
+}
+
+// FirstAbove is the first transaction after a position, or nil.
+func FirstAbove(db *facts.PublishedDatabase, position facts.Seqno) *facts.Transaction {
+	i, found := slices.BinarySearchFunc(db.Transactions, position, func(t facts.Transaction, s facts.Seqno) int {
+		return t.Seqno.Compare(s)
+	})
+	if found {
+		i++
+	}
+	if i == len(db.Transactions) {
+		return nil
+	}
+	return &db.Transactions[i]
+}
