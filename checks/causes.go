@@ -8,15 +8,60 @@ type Link struct {
 	Consequences []string
 }
 
+var (
+	agentErrors = []string{"agent-failed", "agent-retrying"}
+	// agentDown is every way in which an agent can be found not to be doing its work.
+	agentDown = []string{"agent-failed", "agent-retrying", "agent-not-running", "agent-stale", "agent-job-missing"}
+	// undelivered is what follows when an agent does not deliver.
+	undelivered = []string{
+		"delivery-backlog", "subscription-near-deactivation", "subscription-expiring", "merge-subscription-expiring",
+		"cleanup-watermark-held", "tracer-token-stuck",
+	}
+	// unreadLog is what follows when nothing reads a published database's log.
+	unreadLog = []string{"log-held-by-replication", "tracer-token-stuck", "subscription-uninitialized"}
+)
+
 // Links is every way in which one fault leads to another. It has no cycles. A
 // consequence with several causes stands under the one whose link comes first.
 var Links = []Link{
-	{[]string{"nfr-identity-trigger", "identity-range-low", "subscriber-identity-not-nfr", "subscriber-constraint-not-nfr"},
-		SameError, []string{"agent-failed", "agent-retrying", "recent-agent-errors"}},
-	{[]string{"agent-failed", "agent-retrying", "agent-not-running", "agent-stale"},
-		SameAgent, []string{"delivery-backlog", "subscription-near-deactivation", "cleanup-watermark-held"}},
-	{[]string{"agent-failed", "agent-retrying", "agent-not-running", "agent-stale", "cdc-capture-stalled", "ag-holds-logreader"},
+	// Why an agent fails.
+	{[]string{"subscription-inactive"}, SameAgent, agentErrors},
+	{[]string{
+		"nfr-identity-trigger", "nfr-identity-workaround", "identity-range-low", "identity-type-exhaustion",
+		"subscriber-identity-not-nfr", "subscriber-constraint-not-nfr", "subscriber-trigger-not-nfr",
+		"article-delivered-twice", "snapshot-folder-local",
+	}, SameError, []string{"agent-failed", "agent-retrying", "recent-agent-errors"}},
+	{[]string{"ag-publisher-not-redirected"}, SameLog, agentErrors},
+	{[]string{"skip-errors-enabled"}, SameAgent, []string{"recent-agent-errors"}},
+
+	// Why an agent or a job does not run, or makes no progress.
+	{[]string{"agent-service-stopped"}, SameJobHost, []string{
+		"agent-not-running", "agent-stale", "cleanup-job-unhealthy", "maintenance-job-unhealthy", "cleanup-falling-behind",
+		"cdc-capture-stalled", "log-held-by-replication", "delivery-backlog", "subscription-near-deactivation",
+		"subscription-uninitialized", "subscription-expiring", "cleanup-watermark-held", "tracer-token-stuck",
+	}},
+	{[]string{"agent-job-missing"}, SameAgent, []string{"agent-not-running", "agent-stale"}},
+	{[]string{"agent-blocked", "large-transaction"}, SameStall, []string{
+		"agent-stale", "agent-failed", "agent-retrying", "logreader-latency", "cleanup-falling-behind",
+	}},
+	{[]string{"ag-holds-logreader"}, SameLog, []string{"agent-stale", "logreader-latency"}},
+	{[]string{"long-open-transaction"}, SameSession, []string{"agent-blocked"}},
+
+	// What an agent's trouble costs.
+	{agentDown, SameAgent, undelivered},
+	{[]string{"agent-blocked", "large-transaction", "subscription-uninitialized", "agent-schedule-too-rare"}, SameAgent, undelivered},
+	{agentDown, SameSnapshot, []string{"subscription-uninitialized"}},
+	{[]string{"ag-holds-logreader"}, SameLog, unreadLog},
+	{agentDown, SameLog, unreadLog},
+	{[]string{"agent-blocked", "logreader-latency"}, SameLog, unreadLog},
+	{[]string{"cdc-capture-stalled", "long-open-transaction", "orphaned-replication", "agent-service-stopped"},
 		SameLog, []string{"log-held-by-replication"}},
+
+	// Why a distribution database grows.
 	{[]string{"cleanup-watermark-held", "cleanup-job-unhealthy", "cleanup-falling-behind", "immediate-sync-retention"},
 		SameDistribution, []string{"distribution-db-space"}},
+
+	// In a user database.
+	{[]string{"long-open-transaction"}, SameDatabase, []string{"rowversion-pull-stalled"}},
+	{[]string{"identity-type-exhaustion"}, SameTable, []string{"identity-range-low"}},
 }

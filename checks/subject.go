@@ -19,6 +19,9 @@ type SubjectKind string
 // The kinds of subject.
 const (
 	SameAgent        SubjectKind = "agent"
+	SameStall        SubjectKind = "stall"
+	SameSnapshot     SubjectKind = "snapshot"
+	SameSession      SubjectKind = "session"
 	SameLog          SubjectKind = "log"
 	SameDatabase     SubjectKind = "database"
 	SameDistribution SubjectKind = "distribution database"
@@ -34,6 +37,19 @@ func subject(kind SubjectKind, parts ...string) Subject {
 // AboutAgent is one agent. Ids are local to an agent table of one distribution database.
 func AboutAgent(distribution facts.DatabaseName, kind string, id int64) Subject {
 	return subject(SameAgent, distribution.Server, distribution.Database, kind, strconv.FormatInt(id, 10))
+}
+
+// AboutStall is an agent or a job that is alive and waiting, as opposed to broken.
+func AboutStall(waiting Subject) Subject { return Subject{Kind: SameStall, Name: waiting.Name} }
+
+// AboutSnapshot is the making of a publication's snapshot.
+func AboutSnapshot(db facts.DatabaseName, publication string) Subject {
+	return subject(SameSnapshot, db.Server, db.Database, publication)
+}
+
+// AboutSession is one connection to a server.
+func AboutSession(server string, id int64) Subject {
+	return subject(SameSession, server, strconv.FormatInt(id, 10))
 }
 
 // AboutLog is the reading of a database's log, by its Log Reader or by change data capture.
