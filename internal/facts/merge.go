@@ -7,15 +7,20 @@ import (
 
 // The groups on merge replication.
 const (
-	MergePublications Kind = "merge-publications"
-	MergeReplicas     Kind = "merge-replicas"
-	MergeConflicts    Kind = "merge-conflicts"
+	MergePublications Kind = "merge_publications"
+	MergeArticles     Kind = "merge_articles"
+	MergeReplicas     Kind = "merge_replicas"
+	MergeRanges       Kind = "merge_identity_ranges"
+	RangeAllocations  Kind = "identity_range_allocations" // in a distribution database
+	MergeConflicts    Kind = "merge_conflicts"
 )
 
 // MergePublication is a merge publication, at its publisher or as a subscriber's copy.
 type MergePublication struct {
 	Name      string       `json:"name"`
 	Publisher DatabaseName `json:"publisher"`
+	// Own is set at its publisher, and clear on a subscriber's copy.
+	Own bool `json:"own,omitempty"`
 	// Retention counts RetentionUnit. 0 means that subscriptions never expire.
 	Retention     int64         `json:"retention"`
 	RetentionUnit RetentionUnit `json:"retention_unit"`
@@ -64,7 +69,6 @@ type IdentityRange struct {
 // MergeReplica is one subscription to a merge publication.
 type MergeReplica struct {
 	Subscriber DatabaseName `json:"subscriber"`
-	Pull       bool         `json:"pull,omitempty"`
 	// LastSync is zero if it has never synchronized.
 	LastSync time.Time `json:"last_sync,omitzero"`
 }
@@ -77,4 +81,17 @@ type ConflictCount struct {
 	Reason int64     `json:"reason"`
 	Count  int64     `json:"count"`
 	Newest time.Time `json:"newest"`
+}
+
+// RangeAllocation sums up the identity ranges that one node was given for one article in the last week.
+type RangeAllocation struct {
+	PublisherDatabase string `json:"publisher_database"`
+	Article           string `json:"article"`
+	// Node is empty for the publisher itself, unless the distributor names it.
+	Node        DatabaseName `json:"node,omitzero"`
+	Allocations int64        `json:"allocations"`
+	// Ranges counts the ranges in them: one or two each.
+	Ranges int64     `json:"ranges"`
+	First  time.Time `json:"first"`
+	Last   time.Time `json:"last"`
 }

@@ -1,9 +1,13 @@
 package facts
 
+import "strings"
+
 // The groups on transactional and snapshot replication that are read in a user database.
 const (
-	Publications         Kind = "publications"
-	InboundSubscriptions Kind = "inbound-subscriptions"
+	Publications           Kind = "publications"
+	Articles               Kind = "articles"
+	PublicationSubscribers Kind = "publication_subscribers"
+	InboundSubscriptions   Kind = "inbound_subscriptions"
 )
 
 // Publication is a transactional, peer-to-peer or snapshot publication, as its publisher holds it.
@@ -35,7 +39,7 @@ type Article struct {
 // InboundSubscription is a transactional or snapshot subscription, as its subscriber holds it.
 type InboundSubscription struct {
 	Publisher DatabaseName `json:"publisher"`
-	// Publication is empty when one agent delivers all the publisher database's publications.
+	// Publication is empty or ALL when one agent delivers all the publisher database's publications.
 	Publication string `json:"publication,omitempty"`
 	// Objects are what replication created here for the subscription.
 	Objects []ReplicationObject `json:"objects,omitempty"`
@@ -45,4 +49,10 @@ type InboundSubscription struct {
 type ReplicationObject struct {
 	Article string `json:"article"`
 	Name    string `json:"name"`
+}
+
+// Covers reports whether the subscription delivers a publication.
+func (s *InboundSubscription) Covers(publisher DatabaseName, publication string) bool {
+	shared := s.Publication == "" || s.Publication == "ALL"
+	return s.Publisher.Key() == publisher.Key() && (shared || strings.EqualFold(s.Publication, publication))
 }

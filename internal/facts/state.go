@@ -21,10 +21,12 @@ type DatabaseState struct {
 	MergePublications []*MergePublication `json:"merge_publications,omitempty"`
 	// Inbound are the transactional and snapshot subscriptions that deliver to this database.
 	Inbound []*InboundSubscription `json:"inbound,omitempty"`
+	// RangeAllocations is set in a distribution database that serves merge publications.
+	RangeAllocations []RangeAllocation `json:"range_allocations,omitempty"`
 }
 
 // Owners is the owner of each database whose log is read. It is recorded on the server.
-const Owners Kind = "database-owners"
+const Owners Kind = "database_owners"
 
 // Owner is the login that owns a database. The Log Reader and the capture job run as it.
 type Owner struct {

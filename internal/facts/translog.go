@@ -4,19 +4,19 @@ import "time"
 
 // The groups that say what holds a transaction log.
 const (
-	LogSpace         Kind = "log-space"
-	CaptureJobs      Kind = "cdc-jobs" // recorded on the server
-	CaptureProgress  Kind = "cdc-progress"
-	OpenTransactions Kind = "open-transactions" // recorded on the server
-	RowversionGap    Kind = "rowversion-gap"
+	LogSpace         Kind = "log_space"
+	CaptureJobs      Kind = "cdc_jobs" // recorded on the server
+	CaptureProgress  Kind = "cdc_progress"
+	OpenTransactions Kind = "open_transactions" // recorded on the server
+	RowversionGap    Kind = "rowversion_gap"
 )
 
-// Log is the space in a database's transaction log.
+// Log is the space in a database's transaction log. It is read only while replication or a replica holds the log.
 type Log struct {
 	Bytes       int64   `json:"bytes"`
 	UsedPercent float64 `json:"used_percent"`
-	// CanGrow is set if any log file has autogrowth on and is below its maximum size.
-	CanGrow bool `json:"can_grow"`
+	// MaxBytes is the size that its files can grow to, or 0 if only the disk limits them.
+	MaxBytes int64 `json:"max_bytes,omitempty"`
 }
 
 // UsedBytes is the part of the log that cannot be reused yet.
@@ -34,8 +34,10 @@ type Capture struct {
 
 // CaptureJob is the job that reads the log for change data capture.
 type CaptureJob struct {
-	JobID      string `json:"job_id"`
-	Continuous bool   `json:"continuous"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// OneShot is set when it stops once it has caught up, so that a schedule must start it again.
+	OneShot bool `json:"one_shot,omitempty"`
 }
 
 // OpenTransaction is a transaction that has written to a database and not yet ended.
@@ -60,3 +62,18 @@ type Rowversion struct {
 
 // Held counts the versions that a pull may not read yet. With none active, MinActive is Last + 1.
 func (r *Rowversion) Held() int64 { return max(r.Last+1-r.MinActive, 0) }
+
+// The values of Database.LogReuseWait that replication can be behind.
+const (
+	WaitsForReplication = "REPLICATION"
+	WaitsForReplica     = "AVAILABILITY_REPLICA"
+)
+
+// LogIsRead reports whether the database is set up for a Log Reader or for change data capture.
+func (db *Database) LogIsRead() bool { return db.IsPublished || db.IsCDCEnabled }
+
+// LogHeld reports whether, at the last checkpoint, the log was kept for a
+// reader, or for a replica that its reader waits for too.
+func (db *Database) LogHeld() bool {
+	return db.LogReuseWait == WaitsForReplication || db.LogReuseWait == WaitsForReplica && db.LogIsRead()
+}

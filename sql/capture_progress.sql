@@ -1,0 +1,7 @@
+-- Purpose: How many tables change data capture tracks, and how far it has read the log.
+-- Facts: cdc_progress
+-- Runs in: database
+-- Needs: SELECT ON cdc.change_tables, SELECT ON cdc.lsn_time_mapping
+-- If exists: cdc.change_tables, cdc.lsn_time_mapping
+SELECT (SELECT COUNT(*) FROM cdc.change_tables) AS tables,
+       (SELECT TOP (1) m.tran_end_time FROM cdc.lsn_time_mapping AS m ORDER BY m.start_lsn DESC) AS reached;

@@ -1,0 +1,13 @@
+-- Purpose: Who subscribes to each transactional or snapshot publication, without the virtual placeholders.
+-- Facts: publication_subscribers
+-- Runs in: database
+-- Needs: SELECT ON dbo.syssubscriptions, SELECT ON dbo.sysarticles
+-- Cap: 100000
+SELECT DISTINCT TOP (@cap)
+       a.pubid AS publication_id,
+       s.srvname AS subscriber_server,
+       s.dest_db AS subscriber_database
+FROM dbo.syssubscriptions AS s
+JOIN dbo.sysarticles AS a ON a.artid = s.artid
+WHERE s.srvid >= 0
+ORDER BY a.pubid, s.srvname, s.dest_db;
