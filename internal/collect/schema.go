@@ -1,4 +1,182 @@
 package collect
 
-func readSchema(*scope)    {}
-func readPlanCache(*scope) {}
+import (
+	"cmp"
+	"math/big"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/redact"
+)
+
+// readSchema reads a user database's tables and code into s.database.Schema.
+func readSchema(s *scope) {
+	schema := &facts.Schema{Database: s.database.Name, ForcedParameterization: s.database.IsParameterizationForced}
+	s.database.Schema = schema
+	schema.Tables = pointers(fetch[facts.Table](s, "tables"))
+	if len(schema.Tables) == 0 {
+		s.inherit(facts.Tables, facts.Columns, facts.Indexes, facts.Constraints, facts.RowCounts)
+	} else {
+		tables := tablesByID{}
+		for _, table := range schema.Tables {
+			tables[table.ObjectID] = table
+		}
+		tables.readProperties(s)
+		tables.readColumns(s)
+		tables.readIndexes(s)
+		tables.readConstraints(s)
+	}
+	schema.Synonyms = pointers(fetch[facts.Synonym](s, "synonyms"))
+	for _, row := range fetch[moduleRow](s, "modules") {
+		schema.Modules = append(schema.Modules, row.module())
+	}
+	addStatements(schema, facts.QueryStore, fetch[statementRow](s, "query_store"))
+}
+
+func pointers[T any](values []T) []*T {
+	var list []*T
+	for i := range values {
+		list = append(list, &values[i])
+	}
+	return list
+}
+
+type tablesByID map[int64]*facts.Table
+
+// of finds a row's table. One that was created after the tables were listed gets a
+// blank that is thrown away.
+func (t tablesByID) of(objectID int64) *facts.Table {
+	if table := t[objectID]; table != nil {
+		return table
+	}
+	return &facts.Table{}
+}
+
+func (t tablesByID) readProperties(s *scope) {
+	type row struct{ ObjectID, RowCount int64 }
+	for _, r := range fetch[row](s, "memory_optimized_tables") {
+		t.of(r.ObjectID).MemoryOptimized = true
+	}
+	for _, r := range fetch[row](s, "row_counts") {
+		if table := t.of(r.ObjectID); !table.MemoryOptimized { // sys.partitions does not count those
+			table.Rows = new(r.RowCount)
+		}
+	}
+}
+
+func (t tablesByID) readColumns(s *scope) {
+	type row struct {
+		ObjectID int64
+		facts.Column
+		Seed, Increment, LastUsed      string
+		NotForReplication              bool
+		DefaultName, DefaultDefinition string
+	}
+	for _, r := range fetch[row](s, "columns") {
+		column := r.Column
+		if seed, increment := bigInt(r.Seed), bigInt(r.Increment); seed != nil && increment != nil {
+			column.Identity = &facts.Identity{Seed: seed, Increment: increment, Last: bigInt(r.LastUsed), NotForReplication: r.NotForReplication}
+		}
+		if r.DefaultName != "" {
+			column.Default = &facts.Default{Name: r.DefaultName, Definition: redact.ValueOf(column.Name, r.DefaultDefinition)}
+		}
+		table := t.of(r.ObjectID)
+		table.Columns = append(table.Columns, &column)
+	}
+}
+
+// bigInt is nil for NULL.
+func bigInt(digits string) *big.Int {
+	n, _ := new(big.Int).SetString(digits, 10)
+	return n
+}
+
+// indexTypes decodes sys.indexes.type.
+var indexTypes = map[int]struct {
+	kind      facts.IndexKind
+	clustered bool
+}{
+	1: {facts.Rowstore, true}, 2: {facts.Rowstore, false},
+	5: {facts.Columnstore, true}, 6: {facts.Columnstore, false},
+	7: {facts.Hash, false},
+}
+
+func (t tablesByID) readIndexes(s *scope) {
+	type row struct {
+		ObjectID int64
+		facts.Index
+		Type, KeyOrdinal                  int
+		ColumnName                        string
+		IsDescendingKey, IsIncludedColumn bool
+	}
+	var index *facts.Index
+	var owner int64
+	for _, r := range fetch[row](s, "indexes") {
+		if index == nil || r.ObjectID != owner || r.Name != index.Name {
+			index, owner = new(r.Index), r.ObjectID
+			index.Kind, index.Clustered = cmp.Or(indexTypes[r.Type].kind, facts.OtherIndex), indexTypes[r.Type].clustered
+			table := t.of(owner)
+			table.Indexes = append(table.Indexes, index)
+		}
+		switch { // a column that is neither is there only to partition the index
+		case r.KeyOrdinal > 0:
+			index.Keys = append(index.Keys, facts.IndexKey{Column: r.ColumnName, Descending: r.IsDescendingKey})
+		case r.IsIncludedColumn:
+			index.Include = append(index.Include, r.ColumnName)
+		}
+	}
+}
+
+func (t tablesByID) readConstraints(s *scope) {
+	type keyRow struct {
+		ObjectID int64
+		facts.ForeignKey
+		ColumnName string
+	}
+	var key *facts.ForeignKey
+	var owner int64
+	for _, r := range fetch[keyRow](s, "foreign_keys") {
+		if key == nil || r.ObjectID != owner || r.Name != key.Name {
+			key, owner = new(r.ForeignKey), r.ObjectID
+			table := t.of(owner)
+			table.ForeignKeys = append(table.ForeignKeys, key)
+		}
+		if r.ColumnName != "" {
+			key.Columns = append(key.Columns, r.ColumnName)
+		}
+	}
+	type checkRow struct {
+		ObjectID int64
+		facts.Check
+	}
+	for _, r := range fetch[checkRow](s, "check_constraints") {
+		table := t.of(r.ObjectID)
+		table.Checks = append(table.Checks, new(r.Check))
+	}
+}
+
+type moduleRow struct {
+	ObjectID     int64
+	Name         facts.ObjectName
+	Type         string
+	Definition   *string
+	IsRecompiled bool
+	Trigger      facts.TableTrigger
+}
+
+var moduleKinds = map[string]facts.ModuleKind{
+	"P": facts.Procedure, "V": facts.View, "TR": facts.Trigger,
+	"FN": facts.Function, "IF": facts.Function, "TF": facts.Function,
+}
+
+func (r moduleRow) module() *facts.Module {
+	module := &facts.Module{Name: r.Name, Kind: moduleKinds[r.Type], ObjectID: r.ObjectID, Recompile: r.IsRecompiled}
+	if r.Trigger.Table.Name != "" {
+		module.Trigger = new(r.Trigger)
+	}
+	if r.Definition == nil {
+		module.Unreadable = "its definition is encrypted, or VIEW DEFINITION is denied on it"
+	} else {
+		module.Text = redact.Credentials(*r.Definition)
+	}
+	return module
+}

@@ -1,0 +1,29 @@
+-- Purpose: The columns of the user tables, with their identity properties and defaults.
+--   An identity's numbers can have 38 digits, so they come as text.
+-- Facts: columns
+-- Runs in: database
+-- Needs: VIEW DEFINITION
+-- Cap: 500000
+SELECT TOP (@cap)
+       c.object_id,
+       c.name,
+       COALESCE(base_type.name, declared_type.name) AS type,
+       CASE WHEN base_type.name IN (N'decimal', N'numeric') THEN c.precision ELSE 0 END AS [precision],
+       c.is_nullable AS nullable,
+       c.is_computed AS computed,
+       c.is_rowguidcol AS [rowguidcol],
+       CAST(i.seed_value AS varchar(40)) AS seed,
+       CAST(i.increment_value AS varchar(40)) AS increment,
+       CAST(i.last_value AS varchar(40)) AS last_used,
+       i.is_not_for_replication AS not_for_replication,
+       d.name AS default_name,
+       d.definition AS default_definition
+FROM sys.columns AS c
+JOIN sys.tables AS t ON t.object_id = c.object_id
+LEFT JOIN sys.types AS base_type ON base_type.user_type_id = c.system_type_id
+LEFT JOIN sys.types AS declared_type ON declared_type.user_type_id = c.user_type_id
+LEFT JOIN sys.identity_columns AS i ON i.object_id = c.object_id AND i.column_id = c.column_id
+LEFT JOIN sys.default_constraints AS d ON d.object_id = c.default_object_id
+WHERE t.is_ms_shipped = 0
+ORDER BY c.object_id, c.column_id
+OPTION (MAXDOP 1);

@@ -1,0 +1,44 @@
+-- Purpose: The text of procedures, functions, views and triggers, but for those that
+--   Microsoft ships or replication generates. A trigger on the database is not in sys.objects.
+-- Facts: modules
+-- Runs in: database
+-- Needs: VIEW DEFINITION
+-- Cap: 50000
+SELECT TOP (@cap)
+       m.object_id,
+       s.name AS name_schema,
+       COALESCE(o.name, t.name) AS name_name,
+       RTRIM(COALESCE(o.type, t.type)) AS type,
+       m.definition,
+       m.is_recompiled,
+       s.name AS trigger_table_schema,
+       parent.name AS trigger_table_name,
+       events.on_insert AS trigger_on_insert,
+       events.on_update AS trigger_on_update,
+       events.on_delete AS trigger_on_delete,
+       t.is_instead_of_trigger AS trigger_instead_of,
+       t.is_disabled AS trigger_disabled,
+       t.is_not_for_replication AS trigger_not_for_replication
+FROM sys.sql_modules AS m
+LEFT JOIN sys.objects AS o ON o.object_id = m.object_id
+LEFT JOIN sys.schemas AS s ON s.schema_id = o.schema_id
+LEFT JOIN sys.triggers AS t ON t.object_id = m.object_id
+LEFT JOIN sys.objects AS parent ON parent.object_id = t.parent_id
+LEFT JOIN (
+    SELECT e.object_id,
+           MAX(CASE WHEN e.type = 1 THEN 1 ELSE 0 END) AS on_insert,
+           MAX(CASE WHEN e.type = 2 THEN 1 ELSE 0 END) AS on_update,
+           MAX(CASE WHEN e.type = 3 THEN 1 ELSE 0 END) AS on_delete
+    FROM sys.trigger_events AS e
+    GROUP BY e.object_id
+) AS events ON events.object_id = m.object_id
+WHERE COALESCE(o.is_ms_shipped, t.is_ms_shipped) = 0
+  AND RTRIM(COALESCE(o.type, t.type)) IN ('P', 'V', 'TR', 'FN', 'IF', 'TF')
+  AND COALESCE(o.name, t.name) NOT LIKE N'MSmerge[_]%'
+  AND COALESCE(o.name, t.name) NOT LIKE N'sp[_]MSins[_]%'
+  AND COALESCE(o.name, t.name) NOT LIKE N'sp[_]MSupd[_]%'
+  AND COALESCE(o.name, t.name) NOT LIKE N'sp[_]MSdel[_]%'
+  AND COALESCE(o.name, t.name) NOT LIKE N'%[_]MSsync[_]%'
+  AND COALESCE(o.name, t.name) NOT LIKE N'syncobj[_]0x%'
+ORDER BY m.object_id
+OPTION (MAXDOP 1);

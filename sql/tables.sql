@@ -1,0 +1,16 @@
+-- Purpose: The user tables, and whether each is published.
+-- Facts: tables
+-- Runs in: database
+-- Needs: VIEW DEFINITION
+-- Cap: 50000
+SELECT TOP (@cap)
+       t.object_id,
+       s.name AS name_schema,
+       t.name AS name_name,
+       t.is_replicated AS replicated,
+       t.is_merge_published AS merge_published
+FROM sys.tables AS t
+JOIN sys.schemas AS s ON s.schema_id = t.schema_id
+WHERE t.is_ms_shipped = 0
+ORDER BY t.object_id
+OPTION (MAXDOP 1);
