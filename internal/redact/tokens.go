@@ -71,15 +71,22 @@ func (list tokens) at(i int) token {
 // longestList is how far back a literal's column is looked for. A list of states is short.
 const longestList = 24
 
-// before finds the token in front of the literal at i, past the brackets, signs and other literals of its list.
+// before finds the token in front of the literal at i, past brackets, a sign or a CAST,
+// and past the other literals of an IN list or of a decimal's size.
 func (list tokens) before(i int) int {
-	for end := i - longestList; i > end; i-- {
-		t := list.at(i - 1)
-		if !t.isLiteral() && !slices.Contains([]string{"(", ",", "-", "cast"}, strings.ToLower(t.text)) && (t.text != ")" || !list.at(i-2).isLiteral()) {
-			break
+	near := i - 1
+	for slices.Contains([]string{"(", "-", "cast"}, list.at(near).name()) {
+		near--
+	}
+	for far := near; far > i-longestList; far-- {
+		switch t := list.at(far); {
+		case slices.Contains([]string{"in", "decimal", "numeric"}, t.name()):
+			return far
+		case !t.isLiteral() && !slices.Contains([]string{"(", ")", ",", "-"}, t.text), t.text == ")" && list.at(far-2).text != "(":
+			return near
 		}
 	}
-	return i - 1
+	return near
 }
 
 func (list tokens) wordBefore(i int) string { return list.at(list.before(i)).name() }
