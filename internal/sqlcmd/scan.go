@@ -1,0 +1,178 @@
+package sqlcmd
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+)
+
+// mark is a stretch of a file that sqlcmd acts on.
+type mark struct {
+	kind       markKind
+	start, end int
+}
+
+type markKind int
+
+const (
+	goLine          markKind = iota // with its line break
+	commandLine                     // without its line break
+	bareReference                   // a variable in code
+	quotedReference                 // a variable in a string or quoted name
+	nulByte
+)
+
+var special = [256]bool{0: true, '\n': true, '\r': true, '\'': true, '"': true, '[': true, '-': true, '/': true, '$': true}
+
+// marks finds them in order. Nothing in a comment counts, and only variables count in quotes.
+func marks(s string) iter.Seq[mark] {
+	return func(yield func(mark) bool) {
+		lineStart := true
+		dollar := -1 // the next $ at or after the last place searched from
+		for i := 0; i < len(s); {
+			if lineStart {
+				if m, ok := wholeLine(s, i); ok {
+					if i, lineStart = m.end, m.kind == goLine; !yield(m) {
+						return
+					}
+					continue
+				}
+			}
+			for i < len(s) && !special[s[i]] {
+				i++
+			}
+			if i == len(s) {
+				return
+			}
+			c, next := s[i], i+1
+			switch lineStart = isLineBreak(c); c {
+			case 0:
+				yield(mark{nulByte, i, next})
+				return
+			case '-', '/':
+				next = max(commentEnd(s, i), next)
+			case '$':
+				// $ is also a letter of names such as Company$Sales$Line.
+				if n := referenceLength(s[i:]); n > 0 && (s[i+n-1] != '$' || i == 0 || !isNameByte(s[i-1])) {
+					if next = i + n; !yield(mark{bareReference, i, next}) {
+						return
+					}
+				}
+			case '\'', '"', '[':
+				next = quoteEnd(s, i)
+				for from := i; ; from = dollar + 1 {
+					if dollar < from {
+						dollar = indexFrom(s, from, '$')
+					}
+					if dollar >= next {
+						break
+					}
+					if n := referenceLength(s[dollar:next]); n > 0 && !yield(mark{quotedReference, dollar, dollar + n}) {
+						return
+					}
+				}
+			}
+			i = next
+		}
+	}
+}
+
+func isLineBreak(c byte) bool { return c == '\n' || c == '\r' }
+
+// indexFrom is the next c at or after from, or the end of s.
+func indexFrom(s string, from int, c byte) int {
+	if n := strings.IndexByte(s[from:], c); n >= 0 {
+		return from + n
+	}
+	return len(s)
+}
+
+func lineEnd(s string, from int) int {
+	for from < len(s) && !isLineBreak(s[from]) {
+		from++
+	}
+	return from
+}
+
+func quoteEnd(s string, start int) int {
+	closer := s[start]
+	if closer == '[' {
+		closer = ']'
+	}
+	for i := start + 1; ; i += 2 {
+		if i = indexFrom(s, i, closer); i+1 >= len(s) {
+			return len(s)
+		} else if s[i+1] != closer {
+			return i + 1
+		}
+	}
+}
+
+// commentEnd is start itself if no comment begins there. Block comments nest.
+func commentEnd(s string, start int) int {
+	if strings.HasPrefix(s[start:], "--") {
+		return lineEnd(s, start)
+	}
+	if !strings.HasPrefix(s[start:], "/*") {
+		return start
+	}
+	depth := 0
+	for i := start; i+1 < len(s); i++ {
+		if s[i] == '/' && s[i+1] == '*' {
+			depth, i = depth+1, i+1
+		} else if s[i] == '*' && s[i+1] == '/' {
+			if depth, i = depth-1, i+1; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(s)
+}
+
+// afterGo is what may follow GO: a count, and a comment, which belongs to the next batch.
+var afterGo = regexp.MustCompile(`^(?:[ \t]+(?:\d+|\$\([^)]*\)))?[ \t;]*($|--|/\*)`)
+
+// wholeLine recognises a GO or a command on the line that begins at start.
+func wholeLine(s string, start int) (mark, bool) {
+	i := start
+	for i < len(s) && (s[i] == ' ' || s[i] == '\t') {
+		i++
+	}
+	if i+2 > len(s) {
+		return mark{}, false
+	}
+	switch {
+	case s[i]|0x20 == 'g' && s[i+1]|0x20 == 'o':
+		end := lineEnd(s, i)
+		if end > i+2 {
+			tail := afterGo.FindStringSubmatchIndex(s[i+2 : end])
+			if tail == nil {
+				return mark{}, false
+			}
+			end = i + 2 + tail[2]
+		}
+		if strings.HasPrefix(s[end:], "\r\n") {
+			end++
+		}
+		if end < len(s) && isLineBreak(s[end]) {
+			end++
+		}
+		return mark{goLine, start, end}, true
+	case s[i] == ':' || s[i] == '!':
+		end := lineEnd(s, i)
+		return mark{commandLine, i, end}, commandName(s[i:end]) != ""
+	}
+	return mark{}, false
+}
+
+var command = regexp.MustCompile(
+	`(?i)^(?::?(!!)|:(r|setvar|connect|on\s+error|out|error|perftrace|exit|quit|reset|ed|list|listvar|serverlist|xml|help)\b)`)
+
+// commandName is empty for a line that is no sqlcmd command.
+func commandName(line string) string {
+	parts := command.FindStringSubmatch(line)
+	if parts == nil {
+		return ""
+	}
+	return strings.ToLower(parts[1] + parts[2])
+}
