@@ -9,8 +9,10 @@ import (
 	"replcheck/internal/tsql"
 )
 
-// secretWord is part of the name of a variable, column or option that holds a secret.
-const secretWord = `(?:passw(?:or)?d|pwd|passphrase|secret|token|(?:api|access|account|private|shared)_?key|key_source|identity_value)`
+// secretWord ends the name of a variable, column or option that holds a secret.
+// PasswordResetStatus holds none, and its constants matter to the queue checks.
+const secretWord = `(?:passw(?:or)?d|pwd|passphrase|secret|token|(?:api|access|account|private|secret|shared)_?key|key_source|identity_value)` +
+	`(?:_?(?:hash|salt|plain|clear|text|value|string|new|old|\d))*\b`
 
 // secretCalls take a secret by position, so every string among their arguments is blanked.
 var secretCalls = []string{
@@ -27,7 +29,7 @@ var hints = slices.Concat(secretCalls, []string{
 	"openrowset", "-p", "/p", "/user:", "://", "sig=", "bearer ", "basic ",
 })
 
-var secretName = regexp.MustCompile(`(?i)` + secretWord)
+var secretName = regexp.MustCompile(`(?i)^@.*(?:passw|pwd)|` + secretWord)
 
 // Credentials blanks the passwords and keys in T-SQL: in its own literals, in dynamic
 // SQL, in connection strings and command lines, and in comments. Every line and
@@ -80,6 +82,8 @@ type secretContext struct {
 	sinceName int
 	// assigned and called are set while literals belong to a secret's value or to a call that takes one.
 	assigned, called bool
+	// depth counts the brackets opened in a secret's value, within which a comma does not end it.
+	depth int
 	// afterSemicolon is for OPENROWSET's 'source';'user';'password'.
 	afterSemicolon bool
 }
@@ -96,16 +100,20 @@ func (c *secretContext) next(kind tsql.TokenKind, source string) (secret bool) {
 	c.sinceName--
 	switch kind {
 	case tsql.TokenString, tsql.TokenBinary:
-		if secret = c.assigned || c.called || afterSemicolon; !secret && isPropertyName(source) {
-			c.called = true // sp_changesubscription @property = 'subscriber_password', @value = 'x'
-		}
+		secret = c.assigned || c.called || afterSemicolon
+		c.called = c.called || propertyName.MatchString(source)
+		c.assigned = c.assigned || danglingKey.MatchString(source)
 		c.sinceName = 0
 	case tsql.TokenSymbol:
 		switch source {
 		case "=", "<>", "!=":
-			c.assigned = c.sinceName >= 0
+			c.assigned, c.depth = c.sinceName >= 0, 0
+		case "(":
+			c.depth++
+		case ")":
+			c.depth--
 		case ",":
-			c.assigned, c.sinceName = false, 0
+			c.assigned, c.sinceName = c.assigned && c.depth > 0, 0
 		case ";":
 			*c = secretContext{afterSemicolon: true}
 		}
@@ -125,9 +133,12 @@ func (c *secretContext) next(kind tsql.TokenKind, source string) (secret bool) {
 	return secret
 }
 
-var propertyName = regexp.MustCompile(`(?i)^N?'\w+_password'$`)
-
-func isPropertyName(literal string) bool { return propertyName.MatchString(literal) }
+var (
+	// propertyName is as in sp_changesubscription @property = 'subscriber_password', @value = 'x'.
+	propertyName = regexp.MustCompile(`(?i)^N?'\w+_password'$`)
+	// danglingKey ends a piece of a connection string whose next piece is the password.
+	danglingKey = regexp.MustCompile(`(?i)[;'](?:password|pwd)='$`)
+)
 
 // inQuotes changes what is between a literal's quotes.
 func inQuotes(literal string, change func(string) string) string {

@@ -22,6 +22,7 @@ func TestCredentialsAreBlankedInPlace(t *testing.T) {
 		`SET @password = CONVERT(varbinary(20), 'Hunter2')`,
 		`SET @password = ISNULL(@given, 'Hunter2')`,
 		`SELECT 1 FROM dbo.Users WHERE [Password] = 'Hunter2'`,
+		`SET @pwdAdmin = 'Hunter2'`,
 		`SET @password = "Hunter2"`,
 		`EXEC sp_addlinkedsrvlogin 'SRV', 'false', NULL, 'sa', 'Hunter2'`,
 		`EXEC master.dbo.[sp_addlinkedsrvlogin] @rmtsrvname = N'SRV', @rmtpassword = N'Hunter2'`,
@@ -70,6 +71,7 @@ func TestHashedPasswordIsBlanked(t *testing.T) {
 func TestCodeWithoutCredentialsIsUntouched(t *testing.T) {
 	for _, code := range []string{
 		`UPDATE dbo.Users SET Password = @password, Status = 'Active' WHERE Name = 'x'`,
+		`UPDATE dbo.Users SET PasswordResetStatus = 'Sent' WHERE TokenState = 'New'`,
 		`SELECT Password FROM dbo.Users WHERE Status = 'New'`,
 		`UPDATE TOP (1) dbo.Jobs SET LockToken = NEWID() WHERE State = 'Ready'`,
 		`SELECT Id FROM dbo.Jobs WHERE LockToken IS NULL AND State = 'Ready'`,

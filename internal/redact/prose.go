@@ -11,25 +11,32 @@ import (
 var (
 	inAnyText = patterns(
 		// PASSWORD = ''x'', @pwd nvarchar(50) = N'x', "token": "x"
-		secretWord+`\w*[\]"]?(?:\s+(?:as\s+)?n?(?:var)?char\s*\(\s*\w+\s*\)|\s+sysname)?\s*[=:]\s*(?:N?'+([^'\n]*(?:''+[^'\s,;)][^'\n]*)*)|"([^"\n]*)|0x(\w+))`,
+		secretWord+`[\]"]?(?:\s+(?:as\s+)?n?(?:var)?char\s*\(\s*\w+\s*\)|\s+sysname)?\s*[=:]\s*(?:N?'+([^'\n]*(?:''+[^'\s,;)][^'\n]*)*)|"([^"\n]*)|0x(\w+))`,
 		// OPENROWSET('provider', 'source';'user';'x'
 		`'\s*;\s*N?'+[^'\n]*'+\s*;\s*N?'+([^'\n]*)`,
 		// Pwd=x; at the start of a piece of a connection string or of a URL's query
-		`(?:^|[;?&'"])\s*(?:password|pwd|sig|\w*(?:secret|token|key))=(?:\{([^}\n]*)|([^;&'"\n]*))`,
-		// sqlcmd -P x, bcp -Px, distrib -SubscriberPassword [x]
-		`\s[-/](?:\w*password\s+|(?-i:P)\s*)(?:"([^"\n]*)|\[([^\]\n]*)|([^\s'"]+))`,
+		`(?:^|[;?&'"])\s*(?:sig|\w*`+secretWord+`)=(?:\{([^}\n]*)|([^@;&'"\n][^;&"\n]*))`,
+		// distrib -SubscriberPassword [x]
+		`\s[-/]\w*password\s+`+commandArgument,
 		// net use \\share x /user:u, net use \\share /user:u x
 		`/user:\S+\s+([^\s/'"][^\s'"]*)`, `\s([^\s\\/'"][^\s'"]*)\s+/user:`,
 		// scheme://user:x@host, Authorization: Bearer x
 		`://[^\s:/@]+:([^\s@'"]+)@`, `\b(?-i:Bearer|Basic) ([\w.~+/=-]{12,})`,
 	)
 	connectionString   = regexp.MustCompile(`(?i)\b(?:server|data source|dsn|driver|provider|uid|user id)\s*=[^;\n]*;|;\s*(?:server|data source|uid|user id)\s*=`)
-	inConnectionString = patterns(`\b(?:password|pwd)\s*=\s*(?:\{([^}\n]*)|([^;'"\n]*))`)
-	inCommentOnly      = patterns(secretWord + `\w*(?:\s*[=:]|\s+is\s)\s*(\S+)`)
+	inConnectionString = patterns(`\b(?:password|pwd)\s*=\s*(?:\{([^}\n]*)|"([^"\n]*)|((?:[^;'"\n]|'+\w)*))`)
+	inCommentOnly      = patterns(secretWord+`\s*[=:]\s*(\S+)`, `\b(?:password|pwd) is (\S+)`)
+
+	// In SQL, -P is a minus and a name, unless the text also has a command's other flags.
+	sqlText       = regexp.MustCompile(`(?i)\b(?:select|where|set)\b`)
+	loginFlag     = regexp.MustCompile(`\b(?:bcp|sqlcmd|osql)\b|\s[-/]U`)
+	inCommandLine = patterns(`\s[-/](?-i:P)\s*` + commandArgument)
 
 	secretCall = regexp.MustCompile(`(?i)\b(?:` + strings.Join(secretCalls, "|") + `)\b((?:[^\n]*,\s*\n|\s*\n)*[^\n]*)`)
 	argument   = patterns(`'+([^'\n]*)'*`)
 )
+
+const commandArgument = `(?:"([^"\n]*)|\[([^\]\n]*)|([^\s'"]+))`
 
 func patterns(expressions ...string) []*regexp.Regexp {
 	compiled := make([]*regexp.Regexp, len(expressions))
@@ -46,6 +53,9 @@ func inProse(text string) string {
 	text = changeGroups(text, secretCall, func(arguments string) string { return blankAll(arguments, argument) })
 	if connectionString.MatchString(text) {
 		text = blankAll(text, inConnectionString)
+	}
+	if loginFlag.MatchString(text) || !sqlText.MatchString(text) {
+		text = blankAll(text, inCommandLine)
 	}
 	return blankAll(text, inAnyText)
 }
