@@ -1,0 +1,35 @@
+package checks
+
+import (
+	"fmt"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+)
+
+// Code is the analysed code of the pass's schema. What the analysis had to leave out becomes the pass's coverage.
+func Code(p *Pass) *flow.Program {
+	program := Derive(p, flow.Analyze, p.Schema)
+	for _, trace := range program.Traces {
+		for _, gap := range trace.Gaps {
+			// The server may have cut a cached statement short, and nobody can mend it.
+			if trace.Module.Kind != facts.Statement && (gap.Kind == flow.Failed || gap.Kind == flow.Limited) {
+				p.Unfollowed(gap)
+			}
+		}
+	}
+	return program
+}
+
+// Unfollowed records code that the analysis could not follow.
+func (p *Pass) Unfollowed(gap flow.Gap) {
+	object, reason := InModule(gap.At.Module()).Name, fmt.Sprintf("line %d: %s", gap.At.Line(), gap.Reason)
+	if gap.Kind == flow.Failed {
+		p.Unknown(object, reason)
+	} else {
+		p.Partial(object, reason)
+	}
+}
+
+// AtSite locates a place in analysed code where the user wrote it.
+func AtSite(site flow.Site) *Location { return At(site.Source()) }

@@ -1,0 +1,114 @@
+// Package flow works out what T-SQL does when it runs.
+//
+// It walks each module once, in execution order, into the procedures, functions
+// and dynamic SQL that the module executes. The result is a Trace: the steps
+// taken, the base tables each step reads and writes, and what is known of the
+// values involved. Code that provably cannot run leaves no step.
+package flow
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"replcheck/internal/facts"
+)
+
+// The limits of the analysis. Reaching one leaves a Gap.
+const (
+	// MaxNesting is SQL Server's own limit on nested calls, and on nested views.
+	MaxNesting = 32
+	// MaxCalledStatements is how much called code is followed from one module.
+	MaxCalledStatements = 20_000
+	// MaxDynamicBytes is how much dynamic SQL one module may build, beyond
+	// dynamicBytesPerByte for each byte of its own text.
+	MaxDynamicBytes     = 4 << 20
+	dynamicBytesPerByte = 16
+	// MaxVariants is how many forms of one conditionally built string are read.
+	MaxVariants = 16
+)
+
+// Program is the analysed code of one database.
+type Program struct {
+	Schema *facts.Schema
+	// Traces has one entry for each of the schema's modules, in the same order.
+	Traces []*Trace
+}
+
+// Trace is one run of a module, called from outside with unknown arguments.
+type Trace struct {
+	Module *facts.Module
+	Steps  []*Step
+	// Outputs are the final values of OUTPUT parameters, and the return value under the name "".
+	Outputs []Output
+	Gaps    []Gap
+}
+
+// Output is a named value: a column of a result, an argument or an OUTPUT parameter.
+type Output struct {
+	Name  string
+	Value Value
+}
+
+// GapKind says why some code was not followed.
+type GapKind uint8
+
+// The kinds of gap.
+const (
+	Failed  GapKind = iota // the code is known, but is broken or too large to read
+	Limited                // a deliberate limit, such as recursion
+	RunTime                // the text or the procedure is known only at run time
+	Missing                // the procedure is not in the input
+)
+
+// Gap is code that may run and was not followed.
+type Gap struct {
+	Kind   GapKind
+	At     Site
+	Reason string
+	// Text is what is known of dynamic SQL that could not be read.
+	Text string
+}
+
+// Analyze traces every module of a schema, on all cores.
+func Analyze(schema *facts.Schema) *Program {
+	program := &Program{Schema: schema, Traces: make([]*Trace, len(schema.Modules))}
+	var (
+		next    atomic.Int64
+		workers sync.WaitGroup
+	)
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(schema.Modules)); i = next.Add(1) - 1 {
+				program.Traces[i] = trace(schema, schema.Modules[i], false)
+			}
+		})
+	}
+	workers.Wait()
+	return program
+}
+
+// UnderAgent traces a module in the session of a replication agent, where
+// SESSIONPROPERTY('replication_agent') is 1.
+func UnderAgent(schema *facts.Schema, module *facts.Module) *Trace {
+	return trace(schema, module, true)
+}
+
+func trace(schema *facts.Schema, module *facts.Module, agent bool) (result *Trace) {
+	result = &Trace{Module: module}
+	r := &run{
+		schema: schema, trace: result, agent: agent,
+		dynamicBudget: MaxDynamicBytes + dynamicBytesPerByte*len(module.Text),
+	}
+	// A bug met in one module must not cost the findings in the others.
+	defer func() {
+		if failure := recover(); failure != nil {
+			result.Gaps = append(result.Gaps, Gap{
+				Kind: Failed, At: Site{code: codeOf(module)}, Reason: fmt.Sprintf("internal error in replcheck: %v", failure),
+			})
+		}
+	}()
+	r.start(module)
+	return result
+}

@@ -1,0 +1,150 @@
+package flow
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// piece is a stretch of a built string.
+type piece struct {
+	text   string
+	from   *rope // the string literal it was cut from, if any
+	offset int   // in that literal's value
+	hole   bool
+}
+
+// spelling is one form of a built string.
+type spelling struct {
+	pieces []piece
+	// certain is set if the string is exactly this whenever it is executed.
+	certain bool
+}
+
+func (s *spelling) String() string {
+	if len(s.pieces) == 1 {
+		return s.pieces[0].text
+	}
+	size := 0
+	for i := range s.pieces {
+		size += len(s.pieces[i].text)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	for i := range s.pieces {
+		text.WriteString(s.pieces[i].text)
+	}
+	return text.String()
+}
+
+// spellings lists enough forms of a string that each part of it is in at least
+// one, which takes far fewer than all combinations of its branches. It reports
+// whether that was possible within MaxVariants and the trace's budget.
+func (r *run) spellings(text *rope) (forms []*spelling, all bool) {
+	r.spelt++
+	for text.covered != r.spelt && len(forms) < MaxVariants {
+		form := &spelling{certain: true}
+		r.spell(text, form)
+		if r.dynamicBudget < 0 {
+			return nil, false
+		}
+		forms = append(forms, form)
+	}
+	return forms, text.covered == r.spelt
+}
+
+// ropeCost is charged for each part, so that doubling an empty string also ends.
+const ropeCost = 16
+
+func (r *run) spell(text *rope, form *spelling) {
+	if r.dynamicBudget -= ropeCost; r.dynamicBudget < 0 {
+		return
+	}
+	form.certain = form.certain && !text.guessed
+	switch text.form {
+	case leafRope:
+		r.dynamicBudget -= len(text.text)
+		part := piece{text: text.text}
+		if text.literal != nil {
+			part.from = text
+		}
+		form.pieces = append(form.pieces, part)
+	case holeRope:
+		form.certain = false
+		form.pieces = append(form.pieces, piece{text: r.nameHole(*text.value), hole: true})
+	case joinedRope:
+		r.spell(text.left, form)
+		r.spell(text.right, form)
+	case choiceRope:
+		form.certain = false
+		if text.left.covered == r.spelt && text.right.covered != r.spelt {
+			r.spell(text.right, form)
+		} else {
+			r.spell(text.left, form)
+		}
+	case replacedRope:
+		r.spellReplaced(text, form)
+	}
+	if text.left == nil || text.left.covered == r.spelt && text.right.covered == r.spelt {
+		text.covered = r.spelt
+	}
+}
+
+func (r *run) spellReplaced(text *rope, form *spelling) {
+	subject, with := spelling{certain: true}, spelling{certain: true}
+	r.spell(text.left, &subject)
+	r.spell(text.right, &with)
+	form.certain = form.certain && subject.certain && with.certain
+	cost := ropeCost
+	for _, part := range with.pieces {
+		cost += len(part.text) + ropeCost
+	}
+	for _, part := range subject.pieces {
+		r.dynamicBudget -= 1 + len(part.text)/ropeCost
+		for !part.hole && r.dynamicBudget >= 0 {
+			at := indexFold(part.text, text.text)
+			if at < 0 {
+				break
+			}
+			r.dynamicBudget -= cost
+			before := part
+			before.text = part.text[:at]
+			form.pieces = append(append(form.pieces, before), with.pieces...)
+			part.text, part.offset = part.text[at+len(text.text):], part.offset+at+len(text.text)
+		}
+		form.pieces = append(form.pieces, part)
+	}
+}
+
+// A hole is spelt as an identifier, which parses wherever a name or a value can stand.
+const holePrefix = "_hole_"
+
+var holes = regexp.MustCompile(holePrefix + `\d+_`)
+
+func (r *run) nameHole(value Value) string {
+	r.holes = append(r.holes, value)
+	return holePrefix + strconv.Itoa(len(r.holes)-1) + "_"
+}
+
+// hole is the value that a word of dynamic SQL stands for, if it is a hole.
+func (r *run) hole(word string) (Value, bool) {
+	digits, ok := strings.CutPrefix(word, holePrefix)
+	if !ok {
+		return Value{}, false
+	}
+	i, err := strconv.Atoi(strings.TrimSuffix(digits, "_"))
+	if err != nil || i < 0 || i >= len(r.holes) {
+		return Value{}, false
+	}
+	return r.holes[i], true
+}
+
+func hasHole(text string) bool { return strings.Contains(text, holePrefix) }
+
+// shown is code as a reader should see it.
+func shown(text string) string {
+	if !hasHole(text) {
+		return text
+	}
+	return holes.ReplaceAllString(text, "?")
+}

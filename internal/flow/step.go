@@ -1,0 +1,132 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/tsql"
+)
+
+// Step is one execution of a statement. Statements that only move values
+// between variables, or only direct control, leave no step.
+type Step struct {
+	// Index is the step's place in its trace. A loop's body appears once.
+	Index int
+	// Stmt's offsets are into Frame.Text. For a view or inline function it is the definition.
+	Stmt   tsql.Stmt
+	At     Site
+	Frame  *Frame
+	Branch *Branch // nil if the step always runs
+	Session
+
+	// Reads lists every use of a table but the target of a plain INSERT.
+	Reads  []*Access
+	Writes []*Write
+	// Results are the columns that go to the client. A * over a base table is left out.
+	Results []Output
+	// Returns is set if rows go to the client, by SELECT or by OUTPUT.
+	Returns bool
+	// RowCountRead is set if the next statement looks at @@ROWCOUNT.
+	RowCountRead bool
+
+	// Args are the arguments of EXEC or DBCC.
+	Args []Output
+	// Table is the table of SET IDENTITY_INSERT or DBCC CHECKIDENT, if it is defined.
+	Table *facts.Table
+}
+
+// Session is the state in which a step starts. Where paths meet, a transaction
+// or lock of either counts as held.
+type Session struct {
+	// Transaction is 0 in autocommit, and otherwise the same for the steps of one
+	// transaction. A trigger always runs in one.
+	Transaction int
+	// AppLock is 0 unless an exclusive application lock is held, and then the same until it is released.
+	AppLock   int
+	Isolation tsql.Isolation
+	RowLimit  bool // SET ROWCOUNT is in force
+
+	depth       int // @@TRANCOUNT
+	sessionLock bool
+}
+
+// Frame is a running module or dynamic batch.
+type Frame struct {
+	Caller *Frame // nil for the traced module
+	Call   Site   // where the caller executes it
+	// Module is the running module or, for dynamic SQL, the one that executes it.
+	Module  *facts.Module
+	Dynamic bool
+	Text    string
+}
+
+// Branch is one arm of an IF, a loop's body, a CATCH block or one form of a dynamic string.
+type Branch struct {
+	Parent *Branch
+	// Stmt is the *tsql.If, *tsql.While, *tsql.TryCatch or EXEC.
+	Stmt tsql.Stmt
+	// Arm is 0 for THEN and 1 for ELSE.
+	Arm int
+
+	fork    int    // the same for arms that exclude each other
+	returns *Frame // the frame that the arm always returns from
+}
+
+func (b *Branch) within(outer *Branch) bool {
+	for ; b != outer; b = b.Parent {
+		if b == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *Frame) within(outer *Frame) bool {
+	for f != nil && f != outer {
+		f = f.Caller
+	}
+	return f != nil
+}
+
+// Reaches reports whether later can run after s: it follows s, is not in the
+// other arm of the same IF, and is not cut off by an early return.
+func (s *Step) Reaches(later *Step) bool {
+	if later.Index < s.Index {
+		return false
+	}
+	for own := s.Branch; own != nil && !later.Branch.within(own); own = own.Parent {
+		if own.returns != nil && later.Frame.within(own.returns) {
+			return false
+		}
+		for other := later.Branch; other != nil; other = other.Parent {
+			if other.fork == own.fork {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Precedes reports whether s has run whenever later runs.
+func (s *Step) Precedes(later *Step) bool {
+	return s.Index <= later.Index && later.Branch.within(s.Branch)
+}
+
+// Chain names the calls that lead to the step, each with its line, ending with the step's own module.
+func (s *Step) Chain() []string {
+	var chain []string
+	for frame, at := s.Frame, s.At; frame != nil; frame, at = frame.Caller, frame.Call {
+		if frame.Dynamic {
+			chain = append(chain, fmt.Sprintf("dynamic SQL line %d", at.Line()))
+		} else {
+			chain = append(chain, fmt.Sprintf("%s line %d", ModuleName(frame.Module), at.Line()))
+		}
+	}
+	slices.Reverse(chain)
+	return chain
+}
+
+// ModuleName is a module's name in a sentence.
+func ModuleName(module *facts.Module) string { return strings.TrimPrefix(module.Name.String(), ".") }
