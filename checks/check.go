@@ -14,9 +14,11 @@ type Check struct {
 	Help     Help
 	Scope    Scope
 	// Needs are the groups of facts without which the check is not run, and is reported as not checked.
-	Needs      []facts.Kind
-	Thresholds []Threshold
-	Run        func(*Pass)
+	Needs []facts.Kind
+	// ModulesOnly marks a code check that application SQL cannot trip, so the plan cache is no gap for it.
+	ModulesOnly bool
+	Thresholds  []Threshold
+	Run         func(*Pass)
 }
 
 // Help feeds explain, the SARIF rules and the catalog page. Each part is plain
@@ -36,6 +38,7 @@ const (
 	EachServer       Scope = iota
 	EachDistribution       // a distribution database
 	EachPublished          // a database with transactional, snapshot or merge publishing enabled
+	EachLog                // any user database; publishers that were not scanned are reported as partial
 	EachSubscriber         // any user database; subscribers that were not scanned are reported as partial
 	EachDatabase           // any user database
 	EachSchema             // the code of a user database or of a repo

@@ -72,6 +72,9 @@ func (p *Pass) run() {
 		for _, gap := range Derive(p, unreadCode, p.Schema) {
 			p.Unknown(gap.Object, gap.Reason)
 		}
+		if p.Server != nil && !p.check.ModulesOnly {
+			p.coverApplicationSQL()
+		}
 	}
 	p.check.Run(p)
 }

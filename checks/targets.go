@@ -41,7 +41,7 @@ func targetsOf(scope Scope, estate *facts.Estate) []target {
 		targets = append(targets, targetsOn(scope, server, estate)...)
 	}
 	switch scope {
-	case EachPublished:
+	case EachPublished, EachLog:
 		targets = append(targets, notNamed(estate, "publisher", (*facts.Distribution).Publishers)...)
 	case EachSubscriber:
 		targets = append(targets, notNamed(estate, "subscriber", (*facts.Distribution).Subscribers)...)

@@ -36,3 +36,19 @@ func unreadCode(schema *facts.Schema) []Coverage {
 	}
 	return gaps
 }
+
+// coverApplicationSQL says how much a code check could see of the SQL that is in no module.
+func (p *Pass) coverApplicationSQL() {
+	cover := func(source facts.StatementSource, kind facts.Kind, limit string) {
+		switch read := p.Server.Outcome(p.Database, kind); {
+		case !read.Usable():
+			p.Unknown(string(source), read.Reason)
+		case read.Status == facts.Truncated:
+			p.Partial(string(source), read.Reason)
+		case limit != "":
+			p.Partial(string(source), limit)
+		}
+	}
+	cover(facts.PlanCache, facts.CachedStatements, "SQL that is in no module is seen only while the server remembers it")
+	cover(facts.QueryStore, facts.StoredStatements, "")
+}

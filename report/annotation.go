@@ -33,7 +33,7 @@ func (r *Report) annotations() []annotation {
 
 func (r *Report) gapAnnotations() []annotation {
 	var all []annotation
-	for _, u := range r.Unparsed {
+	for _, u := range r.unparsedGaps() {
 		a := annotation{severity: checks.Warning, check: "not-checked", message: "Not checked: " + Plain(u.String())}
 		if u.File != "" {
 			a.file, a.line, a.column = r.Inputs.FromRoot(u.File), u.Line, u.Column

@@ -2,16 +2,17 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"replcheck/checks"
 	"replcheck/internal/words"
 )
 
-// gap is one reason why things went unchecked in one scope. A dead server is one gap, not one per check.
+// gap is one reason why things went unchecked. A dead server is one gap, not one per check.
 type gap struct {
-	scope, reason   string
-	objects, checks orderedSet
+	reason                  string
+	scopes, objects, checks orderedSet
 }
 
 type orderedSet struct {
@@ -31,23 +32,23 @@ func (s *orderedSet) add(name string) {
 
 // gaps groups the coverage entries of one status, leaving out those that Unparsed already lists.
 func (r *Report) gaps(status checks.Status) []*gap {
-	type key struct{ scope, text string }
-	listed := map[key]bool{}
+	listed := map[scoped]bool{}
 	for _, u := range r.Unparsed {
-		listed[key{u.Scope, cmp.Or(u.File, u.Module)}] = true
+		listed[u.object()] = true
 	}
 	var all []*gap
-	byReason := map[key]*gap{}
+	byReason := map[string]*gap{}
 	for _, c := range r.Coverage {
-		if c.Status != status || status == checks.NotChecked && listed[key{c.Scope, c.Object}] {
+		if c.Status != status || status == checks.NotChecked && listed[scoped{c.Scope, c.Object}] {
 			continue
 		}
-		g := byReason[key{c.Scope, c.Reason}]
+		g := byReason[c.Reason]
 		if g == nil {
-			g = &gap{scope: c.Scope, reason: c.Reason}
-			byReason[key{c.Scope, c.Reason}] = g
+			g = &gap{reason: c.Reason}
+			byReason[c.Reason] = g
 			all = append(all, g)
 		}
+		g.scopes.add(c.Scope)
 		g.objects.add(c.Object)
 		g.checks.add(c.Check)
 	}
@@ -55,9 +56,9 @@ func (r *Report) gaps(status checks.Status) []*gap {
 }
 
 func (g *gap) String() string {
-	subject := g.scope
+	subject := words.List(g.scopes.list)
 	if len(g.objects.list) > 0 {
-		subject += ": " + words.List(g.objects.list)
+		subject = words.List(g.objects.list) + " in " + subject
 	}
 	affected := strings.Join(g.checks.list, ", ")
 	if len(g.checks.list) > 3 {
@@ -71,14 +72,29 @@ func (u Unparsed) String() string {
 	return at + ": not parsed: " + u.Reason
 }
 
-// gapLines is one line for each gap of a status. What was not parsed counts as not checked.
-func (r *Report) gapLines(status checks.Status) []string {
+// unparsedGaps leaves out the statements in files and modules whose gap the user has accepted.
+func (r *Report) unparsedGaps() []Unparsed {
+	open := map[scoped]bool{}
+	for _, c := range r.Coverage {
+		if c.Status == checks.NotChecked {
+			open[scoped{c.Scope, c.Object}] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.Unparsed), func(u Unparsed) bool { return !open[u.object()] })
+}
+
+type scoped struct{ scope, object string }
+
+func (u Unparsed) object() scoped { return scoped{u.Scope, cmp.Or(u.File, u.Module)} }
+
+// GapLines is one line for each gap of a status. What was not parsed counts as not checked.
+func (r *Report) GapLines(status checks.Status) []string {
 	var lines []string
 	for _, g := range r.gaps(status) {
 		lines = append(lines, g.String())
 	}
 	if status == checks.NotChecked {
-		for _, u := range r.Unparsed {
+		for _, u := range r.unparsedGaps() {
 			lines = append(lines, u.String())
 		}
 	}

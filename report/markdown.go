@@ -35,7 +35,7 @@ func writeMarkdown(out *bytes.Buffer, r *Report, _ Style) error {
 		}
 	}
 	for _, heading := range gapHeadings {
-		if lines := r.gapLines(heading.status); len(lines) > 0 {
+		if lines := r.GapLines(heading.status); len(lines) > 0 {
 			fmt.Fprintf(out, "\n## %s\n\n", heading.title)
 			for _, line := range lines {
 				fmt.Fprintf(out, "- %s\n", markdownText(line))

@@ -55,6 +55,9 @@ func inert(line string) string {
 	return logCommands.Replace(line)
 }
 
+// Line makes a message safe for a terminal and for a CI log.
+func Line(text string) string { return inert(Plain(text)) }
+
 // position is file:line:column, or the module's name and line when the code is in no file.
 func position(file, module string, line, column int) string {
 	if file != "" {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/internal/facts"
 )
 
 // Report is the outcome of one run. Its JSON form is described by docs/report.schema.json.
@@ -102,7 +103,7 @@ type Unparsed struct {
 }
 
 // New ranks identified findings, sets the suppressed ones aside and counts them all.
-func New(version string, now time.Time, result checks.Result) *Report {
+func New(version string, now time.Time, estate *facts.Estate, result checks.Result) *Report {
 	r := &Report{
 		SchemaVersion: schemaVersion, Tool: Tool{Name: "replcheck", Version: version},
 		GeneratedAt: now.UTC().Truncate(time.Second),
@@ -132,7 +133,28 @@ func New(version string, now time.Time, result checks.Result) *Report {
 			r.Summary.NotChecked++
 		}
 	}
+	r.measure(estate)
 	return r
+}
+
+func (r *Report) measure(estate *facts.Estate) {
+	for _, server := range estate.Servers {
+		if server.Unreachable == "" {
+			r.Stats.Servers++
+		}
+	}
+	if estate.Repo != nil {
+		r.Stats.Files = estate.Repo.Files
+	}
+	for server, schema := range estate.Schemas() {
+		scope := checks.Object{Server: server, Database: schema.Database}.Scope()
+		statements, unparsed := schema.Parsed()
+		r.Stats.Statements += statements
+		for _, u := range unparsed {
+			r.Unparsed = append(r.Unparsed, Unparsed{scope, u.File, u.Module, u.Line, u.Column, u.Reason})
+		}
+	}
+	r.Stats.Unparsed = len(r.Unparsed)
 }
 
 // fails reports whether a CI service should show a finding as a failure. With
@@ -147,14 +169,10 @@ type Style struct {
 	Color bool
 }
 
-// Format writes a report in one form.
-type Format struct {
-	Name  string
-	Write func(out *bytes.Buffer, r *Report, style Style) error
-}
-
-// Formats lists the output formats.
-var Formats = []Format{
+var formats = []struct {
+	name  string
+	write func(*bytes.Buffer, *Report, Style) error
+}{
 	{"text", writeText},
 	{"json", writeJSON},
 	{"sarif", writeSARIF},
@@ -165,10 +183,16 @@ var Formats = []Format{
 	{"prometheus", writePrometheus},
 }
 
-// FormatNamed looks a format up.
-func FormatNamed(name string) (Format, bool) {
-	if i := slices.IndexFunc(Formats, func(f Format) bool { return f.Name == name }); i >= 0 {
-		return Formats[i], true
+// FormatNames lists the output formats, the default first.
+func FormatNames() []string {
+	var names []string
+	for _, format := range formats {
+		names = append(names, format.name)
 	}
-	return Format{}, false
+	return names
+}
+
+// Write renders the report in one of FormatNames.
+func (r *Report) Write(out *bytes.Buffer, format string, style Style) error {
+	return formats[slices.Index(FormatNames(), format)].write(out, r, style)
 }

@@ -72,6 +72,7 @@ func (t terminal) table(header []string, rows [][]string) error {
 			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.Lines{ShowHeaderLine: tw.On}},
 		})),
 		tablewriter.WithHeaderAutoFormat(tw.Off),
+		tablewriter.WithTrimSpace(tw.Off),
 		tablewriter.WithHeaderAlignment(tw.AlignLeft),
 		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}))
 	table.Header(header)

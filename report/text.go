@@ -31,7 +31,7 @@ func writeText(out *bytes.Buffer, r *Report, style Style) error {
 		t.line("")
 	}
 	for _, heading := range gapHeadings {
-		if lines := r.gapLines(heading.status); len(lines) > 0 {
+		if lines := r.GapLines(heading.status); len(lines) > 0 {
 			t.heading(heading.title)
 			for _, line := range lines {
 				t.paragraph("  - ", line)

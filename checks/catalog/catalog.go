@@ -45,14 +45,21 @@ func All() []checks.Check {
 	return all
 }
 
+// IDs lists the id of every check.
+func IDs() []string {
+	var ids []string
+	for _, check := range All() {
+		ids = append(ids, check.ID)
+	}
+	return ids
+}
+
 // Find looks a check up by its id, and suggests the nearest to a misspelt one.
 func Find(id string) (checks.Check, error) {
-	var ids []string
 	for _, check := range All() {
 		if strings.EqualFold(check.ID, id) {
 			return check, nil
 		}
-		ids = append(ids, check.ID)
 	}
-	return checks.Check{}, fmt.Errorf("no check is called %q%s", id, cmp.Or(words.DidYouMean(id, ids), "; replcheck checks lists them"))
+	return checks.Check{}, fmt.Errorf("no check is called %q%s", id, cmp.Or(words.DidYouMean(id, IDs()), "; replcheck checks lists them"))
 }

@@ -3,7 +3,9 @@
 package facts
 
 import (
+	"fmt"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -21,6 +23,37 @@ func (e *Estate) Server(name string) *Server {
 		}
 	}
 	return nil
+}
+
+// Narrow skips all but the named databases on every server, if any are named. A name
+// that no server has is an error: checking nothing must not pass as healthy.
+func (e *Estate) Narrow(named []string) error {
+	for _, name := range named {
+		mayHave := func(s *Server) bool { return s.Database(name) != nil || !s.Outcome(nil, Databases).Usable() }
+		if !slices.ContainsFunc(e.Servers, mayHave) {
+			return fmt.Errorf("-d: no server has a user database called %q", name)
+		}
+	}
+	for _, server := range e.Servers {
+		server.Narrow(named)
+	}
+	return nil
+}
+
+// Narrow skips all but the named databases, if any are named. Distribution databases
+// serve the others, so they stay unless one of them is named.
+func (s *Server) Narrow(named []string) {
+	wanted := map[*Database]bool{}
+	distributorNamed := false
+	for _, name := range named {
+		if db := s.Database(name); db != nil {
+			wanted[db] = true
+			distributorNamed = distributorNamed || db.IsDistributor
+		}
+	}
+	for _, db := range s.Databases {
+		db.Skipped = db.Skipped || len(named) > 0 && !wanted[db] && (distributorNamed || !db.IsDistributor)
+	}
 }
 
 // Schemas yields every schema with its server's name, which is empty for a repo.
