@@ -1,0 +1,123 @@
+// Package cli is the command line: flags in, one report on stdout, an exit code out.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"replcheck/internal/words"
+	"replcheck/report"
+)
+
+// version is replaced in release builds.
+var version = "0.1.0"
+
+// The exit codes.
+const (
+	exitPass        = 0
+	exitFindings    = 1
+	exitUsage       = 2
+	exitIncomplete  = 3
+	exitInterrupted = 130
+)
+
+// app is one run of the command. An action that returns an error exits with exitUsage.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	exit           int
+}
+
+// Run carries out a command line, without the program's name, and returns the exit code.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	switch err := a.run(args); {
+	case errors.Is(err, context.Canceled):
+		a.say("interrupted; nothing was written")
+		return exitInterrupted
+	case err != nil:
+		a.say("%v", err)
+		return exitUsage
+	}
+	return a.exit
+}
+
+// say writes one line to stderr.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.stderr, "replcheck: "+report.Line(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) commands() []*cli.Command {
+	return []*cli.Command{
+		a.scanCommand(), a.lintCommand(), a.watermarkCommand(), a.collectCommand(), a.demoCommand(), a.diffCommand(),
+		a.checksCommand(), a.explainCommand(), a.queriesCommand(), a.grantsCommand(), a.completionCommand(), a.completeCommand(),
+	}
+}
+
+const overview = `Start with:
+  replcheck demo
+  replcheck scan -S host,1433 -U user
+  replcheck lint path/to/schema
+
+Exit codes: 0 passed, 1 a finding reaches --fail-on, 2 wrong usage, 3 something was not checked.`
+
+func (a *app) run(args []string) error {
+	root := &cli.App{
+		Name: "replcheck", HelpName: "replcheck", Usage: "find what is wrong with SQL Server replication, root cause first",
+		UsageText: "replcheck COMMAND [FLAGS]", Description: overview,
+		Flags:    []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
+		Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr,
+		DisableSliceFlagSeparator: true, // host,1433 is one server
+		HideHelpCommand:           true,
+		ExitErrHandler:            func(*cli.Context, error) {},
+	}
+	for _, command := range root.Commands {
+		command.HideHelpCommand = true // a folder may be called help
+		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return err }
+	}
+
+	if len(args) == 0 {
+		root.Writer, a.exit = a.stderr, exitUsage
+		return root.Run([]string{root.Name, "--help"})
+	}
+	switch name := args[0]; {
+	case name == "--version" || name == "version":
+		_, err := fmt.Fprintln(a.stdout, "replcheck", version)
+		return err
+	case name == "help" && len(args) > 1:
+		args = []string{args[1], "--help"}
+	case name == "help" || isHelp(name):
+		return root.Run([]string{root.Name, "--help"})
+	}
+	command := root.Command(args[0])
+	if command == nil {
+		return unknownCommand(args[0], root.VisibleCommands())
+	}
+	arguments, err := normalize(command, args[1:])
+	if err != nil {
+		return err
+	}
+	return root.Run(append([]string{root.Name, command.Name}, arguments...))
+}
+
+func unknownCommand(name string, commands []*cli.Command) error {
+	if isFlag(name) { // not echoed, since it may be -Ppassword
+		return errors.New("the command comes first, as in: replcheck scan -S host")
+	}
+	return fmt.Errorf("unknown command %q%s", name, cmp.Or(words.DidYouMean(name, commandNames(commands)), "; see replcheck --help"))
+}
+
+func commandNames(commands []*cli.Command) []string {
+	var names []string
+	for _, command := range commands {
+		if !command.Hidden {
+			names = append(names, command.Name)
+		}
+	}
+	return names
+}

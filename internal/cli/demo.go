@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"replcheck/fixtures/demo"
+	"replcheck/internal/config"
+	"replcheck/internal/snapshot"
+)
+
+func (a *app) demoCommand() *cli.Command {
+	return &cli.Command{
+		Name: "demo", Usage: "scan a built-in sample estate; no server is needed",
+		UsageText: "replcheck demo [FLAGS]",
+		Flags:     judgeFlags(),
+		Action:    a.demo,
+	}
+}
+
+func (a *app) demo(c *cli.Context) (err error) {
+	if err := wantArguments(c, 0); err != nil {
+		return err
+	}
+	cfg := &config.Config{} // the nearest configuration is about real servers
+	if c.IsSet("config") {
+		if cfg, err = loadConfig(c); err != nil {
+			return err
+		}
+	}
+	j, err := a.newJudge(c, cfg)
+	if err != nil {
+		return err
+	}
+	if !c.IsSet("fail-on") {
+		j.failOn = 0
+	}
+	estate, err := snapshot.Decode("the demo", demo.Snapshot)
+	if err != nil {
+		return err
+	}
+	r, err := j.examine(estate)
+	if err != nil {
+		return err
+	}
+	r.Sample = true
+	return j.deliver(r)
+}

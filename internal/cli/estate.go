@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"replcheck/internal/collect"
+	"replcheck/internal/config"
+	"replcheck/internal/facts"
+	"replcheck/internal/snapshot"
+	"replcheck/report"
+)
+
+// estateFlags name live servers or snapshots of them.
+func estateFlags() []cli.Flag {
+	return append(connectionFlags(), flagGroup("Servers").list("read `FILE`, saved by collect, and connect to nothing", "snapshot"))
+}
+
+// estate reads the snapshots if any are named, and otherwise the servers.
+func (a *app) estate(c *cli.Context, cfg *config.Config) (*facts.Estate, error) {
+	if !c.IsSet("snapshot") {
+		return a.liveEstate(c, cfg)
+	}
+	if c.IsSet("server") || c.IsSet("servers-file") {
+		return nil, errors.New("--snapshot and -S do not go together: collect that server, then name both snapshots")
+	}
+	estate, err := snapshot.Read(append(c.StringSlice("snapshot"), c.Args().Slice()...)...)
+	if err != nil {
+		return nil, err
+	}
+	return estate, estate.Narrow(c.StringSlice("database"))
+}
+
+func (a *app) liveEstate(c *cli.Context, cfg *config.Config) (*facts.Estate, error) {
+	if err := wantArguments(c, 0); err != nil {
+		return nil, err
+	}
+	options, err := a.collectOptions(c, cfg)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	if options.Login.NeedsPassword() && !c.IsSet("password") {
+		if options.Login.Password, err = a.askPassword(ctx, options.Login.User); err != nil {
+			return nil, err
+		}
+	}
+
+	progress := a.progressLine(options.Log == nil)
+	options.Progress = func(p collect.Progress) {
+		if p.Database == "" {
+			progress("Reading " + p.Server)
+		} else {
+			progress(fmt.Sprintf("Reading %s, database %d of %d: %s", p.Server, p.Done+1, p.Total, p.Database))
+		}
+	}
+	estate, err := collect.Estate(ctx, options)
+	progress("")
+	if err != nil {
+		return nil, err
+	}
+	for _, server := range estate.Servers {
+		if server.Unreachable != "" {
+			a.say("%s: %s", server.Name, server.Unreachable)
+		}
+	}
+	return estate, nil
+}
+
+// progressLine returns what rewrites one line of stderr, if that is a terminal.
+func (a *app) progressLine(wanted bool) func(text string) {
+	if _, ok := terminal(a.stderr); !ok || !wanted || os.Getenv("TERM") == "dumb" {
+		return func(string) {}
+	}
+	const cells = 60
+	return func(text string) { fmt.Fprintf(a.stderr, "\r%-*.*s\r", cells, cells, report.Plain(text)) }
+}
+
+func anyAnswered(estate *facts.Estate) bool {
+	for _, server := range estate.Servers {
+		if server.Unreachable == "" {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"replcheck/internal/config"
+	"replcheck/internal/facts"
+	"replcheck/internal/repo"
+	"replcheck/report"
+)
+
+func (a *app) lintCommand() *cli.Command {
+	const files flagGroup = "Files"
+	return &cli.Command{
+		Name: "lint", Usage: "check a repo of .sql files; - is standard input",
+		UsageText: "replcheck lint PATH... [FLAGS]",
+		Flags: append([]cli.Flag{
+			files.list("set a SQLCMD variable or Flyway placeholder: `NAME=VALUE`", "var", "v"),
+			files.list("leave out the files that match `PATTERN`, such as **/seed/**", "exclude"),
+			files.text("read files that have no byte order mark as `ENCODING`, such as windows-1252", "encoding"),
+		}, judgeFlags()...),
+		Action: a.lint,
+	}
+}
+
+func (a *app) lint(c *cli.Context) error {
+	cfg, err := loadConfig(c, c.Args().Slice()...)
+	if err != nil {
+		return err
+	}
+	j, err := a.newJudge(c, cfg)
+	if err != nil {
+		return err
+	}
+	options, err := a.repoOptions(c, cfg)
+	if err != nil {
+		return err
+	}
+	loaded, err := repo.Load(c.Context, options)
+	if err != nil {
+		return err
+	}
+	r, err := j.examine(&facts.Estate{Repo: loaded})
+	if err != nil {
+		return err
+	}
+	if r.Inputs, err = inputsOf(options); err != nil {
+		return err
+	}
+	return j.deliver(r)
+}
+
+func (a *app) repoOptions(c *cli.Context, cfg *config.Config) (repo.Options, error) {
+	options := repo.Options{
+		Paths: cfg.Paths, Exclude: slices.Concat(cfg.Exclude, c.StringSlice("exclude")),
+		Encoding: setting(c, "encoding", "REPLCHECK_ENCODING", cfg.Encoding),
+		Vars:     map[string]string{}, Stdin: a.stdin,
+	}
+	if c.Args().Present() {
+		options.Paths = c.Args().Slice()
+	}
+	if len(options.Paths) == 0 {
+		return options, errors.New("name the files or folders to check, as in: replcheck lint db")
+	}
+	// SQLCMD's variables have no letter case, and the environment can set them.
+	for name, value := range cfg.Variables {
+		if override, set := os.LookupEnv(name); set {
+			value = override
+		}
+		options.Vars[strings.ToLower(name)] = value
+	}
+	for _, assignment := range c.StringSlice("var") {
+		name, value, ok := strings.Cut(assignment, "=")
+		if name = strings.TrimSpace(name); !ok || name == "" {
+			return options, fmt.Errorf("--var takes NAME=VALUE, not %q", assignment)
+		}
+		options.Vars[strings.ToLower(name)] = value
+	}
+	return options, nil
+}
+
+// inputsOf records where lint looked, from the root of the git checkout if it is in one.
+func inputsOf(options repo.Options) (*report.Inputs, error) {
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	inputs := &report.Inputs{Root: here, Directory: ".", Exclude: []string{}}
+	for dir := here; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			inputs.Root = dir
+			inputs.Directory = inputs.FromRoot(here)
+			break
+		}
+	}
+	for _, path := range options.Paths {
+		inputs.Paths = append(inputs.Paths, inputs.FromRoot(path))
+	}
+	for _, pattern := range options.Exclude {
+		inputs.Exclude = append(inputs.Exclude, inputs.FromRoot(pattern))
+	}
+	return inputs, nil
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+)
+
+func (a *app) scanCommand() *cli.Command {
+	return &cli.Command{
+		Name: "scan", Usage: "check live servers, or snapshots of them",
+		UsageText: "replcheck scan -S SERVER [-S SERVER...] [FLAGS]\nreplcheck scan --snapshot FILE... [FLAGS]",
+		Flags:     slices.Concat(estateFlags(), judgeFlags()),
+		Action:    a.scan,
+	}
+}
+
+func (a *app) scan(c *cli.Context) error {
+	cfg, err := loadConfig(c)
+	if err != nil {
+		return err
+	}
+	j, err := a.newJudge(c, cfg)
+	if err != nil {
+		return err
+	}
+	estate, err := a.estate(c, cfg)
+	if err != nil {
+		return err
+	}
+	r, err := j.examine(estate)
+	if err != nil {
+		return err
+	}
+	// A person has just read why no server answered, and a text report would only repeat it.
+	if _, watched := terminal(a.stdout); watched && !c.IsSet("snapshot") && !anyAnswered(estate) {
+		j.outputs = slices.DeleteFunc(j.outputs, func(out output) bool { return out.path == "" && out.format == "text" })
+	}
+	return j.deliver(r)
+}
