@@ -1,7 +1,7 @@
 version: "2"
 run:
   tests: true
-  build-tags: [live]
+  build-tags: [live, standin]
 linters:
   default: standard
   enable:

@@ -1,0 +1,38 @@
+VERSION ?= $(shell go run . --version | cut -d' ' -f2)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+SCENARIO ?= fixtures/healthy.sql
+LINTER_VERSION := v2.15.0
+LINTER := bin/golangci-lint-$(LINTER_VERSION)
+
+.PHONY: build test lint docs bench standin test-live dist clean
+
+build:
+	CGO_ENABLED=0 go build -o bin/ .
+
+test:
+	go test ./...
+
+lint: $(LINTER)
+	go vet -tags live,standin ./...
+	$(LINTER) run
+
+$(LINTER):
+	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+	mv bin/golangci-lint $@
+
+# The demo's snapshot and the catalog page. Tests fail when either is out of date.
+docs:
+	go test ./fixtures/demo -update
+	go run . checks --format markdown -o docs/checks.md
+
+bench:
+	go test -run '^$$' -bench . -benchmem -p 1 ./...
+
+standin:
+	@go run -tags standin ./internal/standin/serve "$(SCENARIO)"
+
+dist:
+	scripts/dist.sh "$(VERSION)" $(PLATFORMS)
+
+clean:
+	rm -rf bin dist
