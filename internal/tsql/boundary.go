@@ -32,6 +32,8 @@ func (l *lexer) atStatement() bool {
 			!ahead.is("CASCADE") && !ahead.atPhrase("NO", "ACTION")
 	case kIf: // not DROP ... IF EXISTS name
 		return !ahead.accept(kExists) || ahead.at(tOpen)
+	case kFetch:
+		return !l.atFetchClause()
 	case kBulk:
 		return ahead.at(kInsert)
 	}
@@ -80,7 +82,7 @@ type boundaryScan struct {
 // unfinished reports whether the last token cannot end a statement.
 func (s *boundaryScan) unfinished() bool {
 	switch s.prev {
-	case tComma, tDot, tOpen, tEquals, tOperator, kWith, kFor, kAs, kTo, kFrom, kThen, kUnion, kExcept, kIntersect:
+	case tComma, tDot, tOpen, tEquals, tOperator, kAdd, kDrop, kWith, kFor, kAs, kTo, kFrom, kThen, kUnion, kExcept, kIntersect:
 		return true
 	}
 	return false
@@ -96,7 +98,7 @@ func (s *boundaryScan) atBoundary(l *lexer) bool {
 	case k == kBegin, k == kDeclare, k == kWhile: // never part of another statement
 		return s.prev != tDot
 	case s.parens > 0: // the closing parenthesis may be missing
-		return k != kSelect && k != tWord && k != kWith && k != kExec && k != kFetch && k != kUse &&
+		return k != kSelect && k != tWord && k != kWith && k != kExec && k != kUse &&
 			!s.unfinished() && !s.continued && l.startsLine() && l.atStatement()
 	case k == kEnd, k == kElse:
 		return s.cases == 0
@@ -145,13 +147,14 @@ func (s *boundaryScan) advance(l *lexer) {
 		s.cases = 0
 	}
 	s.continued = k == kAll && s.prev == kUnion ||
-		k == tWord && (l.isAny("AFTER", "BEFORE", "START") && l.nextIsWord("INSERT", "UPDATE", "DELETE") && !l.nextStartsLine() ||
-			l.isAny("ROW", "ROWS") && s.prev != tEquals && l.nextIs(kFetch))
+		k == tWord && l.isAny("AFTER", "BEFORE", "START") && l.nextNamesChange() ||
+		s.prev == kWith && l.is("NO") // EXECUTE AS ... WITH NO REVERT
 	s.prev = k
 	l.next()
 }
 
-func (l *lexer) nextStartsLine() bool {
+// nextNamesChange reports whether INSERT, UPDATE or DELETE follows on the same line.
+func (l *lexer) nextNamesChange() bool {
 	ahead := l.peek()
-	return ahead.startsLine()
+	return ahead.isAny("INSERT", "UPDATE", "DELETE") && !ahead.startsLine()
 }

@@ -47,7 +47,7 @@ func ParseExpr(text string) (Expr, error) { return parseWhole(text, (*parser).ex
 // OBJECT_ID or sp_rename, where a reserved word needs no quotes. The error is an *Error.
 func ParseName(text string) (Name, error) {
 	return parseWhole(text, func(p *parser) Name {
-		if p.atWord() {
+		if p.atWord() || p.is("GO") {
 			p.tok.kind = tWord
 		}
 		return p.nameOrVariable()

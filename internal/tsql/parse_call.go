@@ -158,10 +158,10 @@ func (p *parser) atArgumentClause() bool {
 
 func (p *parser) argument() Expr {
 	switch {
-	case p.at(tStar):
-		star := &Star{Span: p.tokenSpan()}
-		p.next()
-		return star
+	case p.at(tStar), p.at(tOpen) && p.nextIs(tStar): // COUNT(*), CONTAINS((*), 'x')
+		start := p.tok.start
+		p.skipToken()
+		return &Star{Span: p.from(start)}
 	case p.at(tWord) && p.isAny("LEADING", "TRAILING", "BOTH", "LANGUAGE"):
 		// TRIM(LEADING 'x' FROM s) and CONTAINS(c, 'x', LANGUAGE 1033); otherwise a column.
 		switch p.peek().tok.kind {

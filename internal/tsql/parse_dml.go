@@ -37,7 +37,7 @@ func (p *parser) target(hasColumns bool) Source {
 }
 
 func (p *parser) atTargetArguments(name Name) bool {
-	if name.Schema == "" && (spells(name.Object, "OPENQUERY") || spells(name.Object, "OPENXML")) {
+	if name.Schema == "" && (spells(name.Object, "OPENQUERY") || rowsetFunctions.has(name.Object)) {
 		return true
 	}
 	ahead := p.peek()
@@ -47,7 +47,7 @@ func (p *parser) atTargetArguments(name Name) bool {
 func (p *parser) insert(with []*CTE, start int32) *Insert {
 	p.want(kInsert)
 	s := &Insert{With: with, Top: p.top()}
-	p.accept(kInto)
+	_ = p.accept(kInto) || p.accept(kOver)
 	s.Target = p.target(true)
 	s.Columns = p.optionalColumns()
 	s.Outputs = p.outputs()
@@ -117,7 +117,7 @@ func (p *parser) assignment() *Assignment {
 		method, parts := a.Column.Name, a.Column.Qualifier
 		a.Column.Name, a.Column.Qualifier = last(parts), parts[:len(parts)-1]
 		args := p.arguments()
-		a.Value = &Member{p.from(start), a.Column, method, args}
+		a.Value = &Member{p.from(start), p.columns.new(*a.Column), method, args}
 	} else {
 		a.Op, a.Value = p.assignmentOp(), p.scalar()
 	}

@@ -111,6 +111,8 @@ func (p *parser) moduleBody(m *Module) {
 	if p.externalName(m) {
 		return
 	}
+	// SET QUOTED_IDENTIFIER in a module does not reach the session that creates it.
+	defer func(quotedStrings bool) { p.quotedStrings = quotedStrings }(p.quotedStrings)
 	mark := len(p.pendingStmts)
 	for p.skipSemicolons(); !p.atBatchEnd() && !p.atModule(); {
 		p.pendingStmts.push(p.statement())

@@ -44,10 +44,7 @@ func (p *parser) keyword() string {
 func (p *parser) name() Name {
 	start := p.tok.start
 	var buffer [4]string
-	parts := buffer[:1]
-	if !p.at(tDot) {
-		parts[0] = p.ident()
-	}
+	parts := append(buffer[:0], p.namePart())
 	for len(parts) < len(buffer) && p.accept(tDot) {
 		parts = append(parts, p.namePart())
 	}
@@ -57,12 +54,15 @@ func (p *parser) name() Name {
 	return nameOf(p.from(start), parts)
 }
 
-// namePart parses what follows a dot, which is empty in db..table.
+// namePart parses a part of a dotted name, which is empty in db..table.
 func (p *parser) namePart() string {
-	if p.at(tDot) {
+	switch {
+	case p.at(tDot):
 		return ""
+	case p.prevEnd > 0 && p.src[p.prevEnd-1] == '.':
+		return p.anyIdent()
 	}
-	return p.anyIdent()
+	return p.ident()
 }
 
 // nameOf makes a Name of the last four parts.
@@ -82,7 +82,7 @@ func (p *parser) nameOrVariable() Name {
 
 // columnName parses a column in a column list, where a qualifier is allowed and ignored.
 func (p *parser) columnName() string {
-	name := p.ident()
+	name := p.namePart()
 	for p.accept(tDot) {
 		name = p.namePart()
 	}

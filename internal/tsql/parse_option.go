@@ -10,7 +10,11 @@ func (p *parser) skipToken() {
 			if depth--; depth < 0 {
 				p.expected("a value")
 			}
-		case tEOF, tGo, tSemicolon, tInvalid, kBegin, kDeclare, kWhile:
+		case tSemicolon:
+			if depth == 0 || !p.nextIs(tString) { // OPENROWSET('provider', 'server';'user';'password', ...)
+				p.expected(kindText[tClose])
+			}
+		case tEOF, tGo, tInvalid, kBegin, kDeclare, kWhile:
 			p.expected(kindText[tClose])
 		}
 		p.next()
@@ -133,9 +137,10 @@ func (p *parser) atOldHints() bool {
 
 // withHints parses WITH (hints), if there is one.
 func (p *parser) withHints() Options {
-	if !p.acceptWith() {
+	if !p.at(kWith) || !p.nextIs(tOpen) {
 		return nil
 	}
+	p.next()
 	return p.hintList()
 }
 

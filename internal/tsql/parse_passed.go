@@ -73,15 +73,16 @@ func (l *lexer) passedObject() (object phrase, named bool) {
 // passed parses a statement that is known by its first keywords and cannot matter.
 func (p *parser) passed() *Passed {
 	start := p.tok.start
-	head, complete := p.match(completeStatements)
-	if !complete {
-		var ok bool
+	rest := briefRest
+	head, ok := p.match(completeStatements)
+	if !ok {
+		rest = requiredRest
 		if head, ok = p.match(openStatements); !ok {
 			p.expected("a statement")
 		}
 	}
 	p.acceptPhrase(head.words...)
-	p.passRest(!complete)
+	p.passRest(rest)
 	return &Passed{p.from(start), head.text}
 }
 
@@ -99,47 +100,71 @@ func (p *parser) passedDefinition() *Passed {
 			p.name()
 		}
 	}
-	if verb == kAlter {
-		p.alterHead()
-	}
-	if verb != kAlter || !p.acceptAny("SET", "DROP", "ALTER", "MERGE", "GRANT", "DENY", "RECONFIGURE") {
-		p.passRest(verb == kAlter)
-	} else {
-		p.acceptPhrase("CREATE", "ANY", "DATABASE")
-		p.passRest(false)
+	switch {
+	case verb == kDrop:
+		p.passRest(briefRest)
+	case verb == kAlter && !p.alterAction():
+		p.passRest(requiredRest)
+	default:
+		p.passRest(optionalRest)
 	}
 	return &Passed{p.from(start), kindText[verb] + " " + object.text}
 }
 
-// alterHead passes what may stand between the object of ALTER and an action that
-// is spelt like a statement, such as SET or DROP.
-func (p *parser) alterHead() {
+// alterAction passes the action of ALTER if it is spelt like a statement, such
+// as SET or DROP, and reports whether it was.
+func (p *parser) alterAction() bool {
 	ahead := p.lexer
 	_ = ahead.accept(tOpen) && ahead.accept(tClose) ||
 		ahead.acceptPhrase("FOR", "SECONDARY") ||
 		ahead.accept(kOn) && ahead.acceptAny("SERVER", "DATABASE")
-	if ahead.at(kSet) || ahead.at(kDrop) || ahead.at(kMerge) {
-		p.lexer = ahead
+	if !ahead.acceptAny("SET", "DROP", "MERGE", "GRANT", "DENY", "RECONFIGURE") {
+		return false
 	}
+	ahead.acceptPhrase("CREATE", "ANY", "DATABASE")
+	p.lexer = ahead
+	return true
 }
+
+// remainder is what may follow the head of a statement that is passed over.
+type remainder uint8
+
+const (
+	optionalRest remainder = iota
+	requiredRest
+	// briefRest has few clauses, so an unknown word on a new line is not part of it.
+	briefRest
+)
 
 // passRest passes tokens up to the next statement. Text that is cut off or
 // cannot be part of any statement fails.
-func (p *parser) passRest(required bool) {
+func (p *parser) passRest(rest remainder) {
 	var scan boundaryScan
-	for !scan.atBoundary(&p.lexer) && (!p.at(tClose) && !p.atQuery() || scan.parens > 0) {
-		if p.at(tInvalid) {
-			if p.tok.fault == faultOpenComment {
-				break
-			}
+	for !p.endsPassed(&scan, rest) {
+		// Outside parentheses "* FROM" is only in RECEIVE, or in a misspelt SELECT that follows.
+		strayStar := p.at(tStar) && scan.parens == 0 && scan.prev == tWord && p.nextIs(kFrom)
+		if p.at(tInvalid) || strayStar {
 			p.expected("the end of the statement")
 		}
 		scan.advance(&p.lexer)
-		required = false
 	}
-	if required || scan.parens > 0 || scan.unfinished() {
+	if rest == requiredRest && scan.prev == tEOF || scan.parens > 0 || scan.unfinished() {
 		p.expected("the rest of the statement")
 	}
+}
+
+func (p *parser) endsPassed(scan *boundaryScan, rest remainder) bool {
+	switch {
+	case scan.atBoundary(&p.lexer), p.atStrayText():
+		return true
+	case scan.parens > 0 || scan.unfinished():
+		return false
+	}
+	if rest == briefRest {
+		return p.atQuery() || p.at(tWord) && p.startsLine() && !p.isAny("AUTHORIZATION", "REMOVE")
+	}
+	// Straight after the head, (SELECT ON t BY u) is an audited action.
+	return p.at(tClose) || p.atQuery() && scan.prev != tEOF
 }
 
 // permission parses GRANT, DENY or REVOKE, whose permissions are spelt like statements.

@@ -135,16 +135,26 @@ func (p *parser) orderBy() []OrderItem {
 func (p *parser) descending() bool { return !p.accept(kAsc) && p.accept(kDesc) }
 
 func (p *parser) offsetFetch(query *Query) {
-	if !p.acceptWord("OFFSET") {
-		return
+	if p.acceptWord("OFFSET") {
+		query.Offset = p.rowCount()
 	}
-	query.Offset = p.rowCount()
-	// FETCH NEXT FROM is the next statement, reading a cursor.
-	if ahead := p.peek(); p.at(kFetch) && ahead.acceptAny("FIRST", "NEXT") && !ahead.at(kFrom) {
-		p.lexer = ahead
+	if p.atFetchClause() {
+		p.next()
+		p.acceptAny("APPROX", "APPROXIMATE")
+		p.next() // FIRST or NEXT
 		query.Fetch = p.rowCount()
 		p.wantWord("ONLY")
 	}
+}
+
+// atFetchClause tells FETCH NEXT n ROWS from the statement FETCH NEXT FROM cursor.
+func (l *lexer) atFetchClause() bool {
+	if !l.at(kFetch) {
+		return false
+	}
+	ahead := l.peek()
+	ahead.acceptAny("APPROX", "APPROXIMATE")
+	return ahead.acceptAny("FIRST", "NEXT") && !ahead.at(kFrom)
 }
 
 func (p *parser) rowCount() Expr {
@@ -218,9 +228,7 @@ func (p *parser) groupBy(spec *QuerySpec) {
 			return p.call(Name{Span: p.from(start), Object: "GROUPING SETS"})
 		}
 		item := p.scalar()
-		if p.at(kWith) && p.nextIs(tOpen) {
-			p.withHints() // DISTRIBUTED_AGG
-		}
+		p.withHints() // DISTRIBUTED_AGG
 		return item
 	})
 	if p.at(kWith) && p.nextIsWord("ROLLUP", "CUBE") {
@@ -244,6 +252,7 @@ func (p *parser) top() *Top {
 	}
 	top.Percent = p.acceptWord("PERCENT")
 	top.WithTies = p.acceptPhrase("WITH", "TIES")
+	_ = p.acceptPhrase("WITH", "APPROX") || p.acceptPhrase("WITH", "APPROXIMATE")
 	top.Span = p.from(start)
 	return top
 }

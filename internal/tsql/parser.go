@@ -148,14 +148,15 @@ func parenList[T any](p *parser, item func() T) []T {
 // script wastes little and a large one allocates seldom.
 type slab[T any] struct {
 	free []T
-	size int
+	used int
 }
 
 // one returns a slice of exactly one new value.
 func (s *slab[T]) one(value T) []T {
 	if len(s.free) == 0 {
-		s.size = min(max(2*s.size, 4), 128)
-		s.free = make([]T, s.size)
+		s.free = slices.Grow([]T(nil), min(s.used/3+2, 128))
+		s.free = s.free[:cap(s.free)]
+		s.used += len(s.free)
 	}
 	slot := s.free[:1:1]
 	slot[0], s.free = value, s.free[1:]
