@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -81,7 +80,7 @@ func Estate(ctx context.Context, options Options) (*facts.Estate, error) {
 		return nil, ctx.Err()
 	}
 	estate := facts.Join(servers)
-	if err := checkNamed(estate, options.Databases); err != nil {
+	if err := estate.Narrow(options.Databases); err != nil {
 		return nil, err
 	}
 	return estate, nil
@@ -128,18 +127,4 @@ func (f *fleet) report(progress Progress) {
 		defer f.mu.Unlock()
 		f.Progress(progress)
 	}
-}
-
-// checkNamed refuses a -d that no server has, since skipping everything would look
-// healthy. If a server's list was not read, that gap already says so.
-func checkNamed(estate *facts.Estate, names []string) error {
-	for _, name := range names {
-		mayHold := func(s *facts.Server) bool {
-			return s.Database(name) != nil || !s.Outcome(nil, facts.Databases).Usable()
-		}
-		if !slices.ContainsFunc(estate.Servers, mayHold) {
-			return fmt.Errorf("-d %s: no server has a user or distribution database of that name; leave -d out to check them all", name)
-		}
-	}
-	return nil
 }

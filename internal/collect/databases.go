@@ -36,9 +36,7 @@ func listDatabases(s *scope, named []string) {
 		db.Reads, db.Unreadable = facts.Reads{}, rows[i].closed()
 		s.server.Databases = append(s.server.Databases, db)
 	}
-	if len(named) > 0 {
-		skipOthers(s.server, named)
-	}
+	s.server.Narrow(named)
 }
 
 // closed says why a database cannot be entered, or must not be: the one connection
@@ -51,20 +49,6 @@ func (r *databaseRow) closed() string {
 		return "the database is in single-user mode"
 	}
 	return ""
-}
-
-func skipOthers(server *facts.Server, named []string) {
-	wanted := map[*facts.Database]bool{}
-	distributorNamed := false
-	for _, name := range named {
-		if db := server.Database(name); db != nil {
-			wanted[db] = true
-			distributorNamed = distributorNamed || db.IsDistributor
-		}
-	}
-	for _, db := range server.Databases {
-		db.Skipped = !wanted[db] && (distributorNamed || !db.IsDistributor)
-	}
 }
 
 // readDatabases shares the databases among a few connections. Distribution databases

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,16 +49,19 @@ func (f *fleet) read(ctx context.Context, address connect.Address, loggedIn chan
 		if strings.EqualFold(holder, id.Instance) {
 			return nil
 		}
-		return unreachable(fmt.Errorf("%s and %s both call themselves %s, so their facts cannot be told apart: scan them in separate runs", id.Instance, holder, id.Name))
+		return &facts.Server{ // a clone, or a host that was renamed without sp_addserver
+			Name:        fmt.Sprintf("%s (%s)", id.Name, id.Instance),
+			Unreachable: fmt.Sprintf("%s and %s both call themselves %s: scan them in separate runs", holder, id.Instance, id.Name),
+		}
 	}
 	first.link.adopt(id, server)
 
 	s := &scope{ctx: ctx, session: first, server: server, reads: server.Reads, keepRowValues: f.KeepRowValues}
 	listDatabases(s, f.Databases)
-	readDistributorLink(s)
 	readServerAgent(s)
 	readServerState(s)
 	f.readDatabases(s)
+	readDistributorLink(s)
 	readPlanCache(s)
 	return server
 }
@@ -123,12 +127,16 @@ func (l *link) adopt(id identity, server *facts.Server) {
 	}
 }
 
-// readDistributorLink finds the distributor. sys.servers can hide its rows without an
-// error, so a publisher that shows no link is given one with no name.
+// readDistributorLink finds a publisher's distributor. sys.servers hides rows without an
+// error and no one permission rules that out, so no row proves nothing where there are publications.
 func readDistributorLink(s *scope) {
-	if s.server.Platform == facts.AzureSQLDatabase {
+	if !slices.ContainsFunc(s.server.Databases, func(db *facts.Database) bool { return db.IsPublished || db.IsMergePublished }) {
 		s.absent(facts.DistributorLinks)
 		return
 	}
 	s.server.Distributor = fetchOne[facts.DistributorLink](s, "distributor_link")
+	publishes := func(db *facts.Database) bool { return len(db.Publications) > 0 || db.IsMergePublished && len(db.MergePublications) > 0 }
+	if s.server.Distributor == nil && s.usable(facts.DistributorLinks) && slices.ContainsFunc(s.server.Databases, publishes) {
+		s.record(facts.DistributorLinks, facts.Read{Status: facts.Denied, Reason: "sys.servers does not show this login the distributor: add it with -S"})
+	}
 }

@@ -3,7 +3,7 @@
 package snapshot
 
 import (
-	"encoding/json"
+	"bytes"
 	"fmt"
 
 	"replcheck/internal/facts"
@@ -13,25 +13,22 @@ import (
 // Version is the format that is written, and the newest that can be read.
 const Version = 1
 
-type header struct {
-	Version int `json:"snapshot_version"`
+type document struct {
+	Version int `json:"schema_version"`
 	Tool    struct {
 		Name    string `json:"name"`
 		Version string `json:"version"`
 	} `json:"tool"`
-}
-
-type document struct {
-	header
 	Servers []*facts.Server `json:"servers"`
 }
 
 // Encode gives the text of a snapshot.
 func Encode(estate *facts.Estate, toolVersion string) ([]byte, error) {
-	doc := document{header{Version: Version}, estate.Servers}
+	doc := document{Version: Version, Servers: estate.Servers}
 	doc.Tool.Name, doc.Tool.Version = "replcheck", toolVersion
-	text, err := json.MarshalIndent(doc, "", " ")
-	return append(text, '\n'), err
+	var text bytes.Buffer
+	err := textfile.EncodeJSON(&text, doc)
+	return text.Bytes(), err
 }
 
 // Write replaces a file whole or not at all. Only its owner can read it, since it holds the servers' code.
@@ -62,21 +59,15 @@ func Read(paths ...string) (*facts.Estate, error) {
 
 // Decode reads the text of one snapshot. Its errors begin with name.
 func Decode(name string, text []byte) (*facts.Estate, error) {
-	// The version is read first, because a newer format may not fit these types.
-	var head header
-	if err := textfile.DecodeJSON(name, text, &head); err != nil {
+	if err := textfile.CheckVersion(name, text, "snapshot", Version); err != nil {
 		return nil, err
-	}
-	switch {
-	case head.Version < 1:
-		return nil, fmt.Errorf("%s is not a snapshot: make one with replcheck collect", name)
-	case head.Version > Version:
-		return nil, fmt.Errorf("%s is a version %d snapshot, and this replcheck reads up to version %d: upgrade to replcheck %s or later",
-			name, head.Version, Version, head.Tool.Version)
 	}
 	var doc document
 	if err := textfile.DecodeJSON(name, text, &doc); err != nil {
 		return nil, err
+	}
+	if len(doc.Servers) == 0 { // a report or a baseline, most likely
+		return nil, fmt.Errorf("%s is not a replcheck snapshot: it holds no server; make one with replcheck collect", name)
 	}
 	if err := validate(doc.Servers); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", name, err)

@@ -59,13 +59,13 @@ func TestTheNewestReadingOfAServerWins(t *testing.T) {
 }
 
 func TestBadSnapshotsAreExplained(t *testing.T) {
-	const start = `{"snapshot_version": 1, "servers": `
+	const start = `{"schema_version": 1, "servers": `
 	for text, want := range map[string]string{
 		"":                                      "not valid JSON",
 		start + "[\n{\"name\": \"PUB1":          "line 2",
 		start + "[\n\n{\"name\": 7}]}":          "line 3",
-		`{"schema_version": 1, "findings": []}`: "is not a snapshot",
-		`{"snapshot_version": 2, "tool": {"version": "9.0"}, "servers": "other"}`: "upgrade to replcheck 9.0",
+		`{"schema_version": 1, "findings": []}`: "is not a replcheck snapshot",
+		`{"schema_version": 2, "tool": {"version": "9.0"}, "servers": "other"}`: "upgrade replcheck",
 		start + `[]}`:                 "holds no server",
 		start + `[null]}`:             "holds null",
 		start + `[{}]}`:               "has no name",

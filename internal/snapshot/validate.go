@@ -10,9 +10,6 @@ import (
 
 // validate refuses JSON that has the right types but that no collector could have written.
 func validate(servers []*facts.Server) error {
-	if len(servers) == 0 {
-		return errors.New("it holds no server")
-	}
 	if list := listWithNull(reflect.ValueOf(servers), "servers"); list != "" {
 		return fmt.Errorf("a list of %s holds null", list)
 	}
