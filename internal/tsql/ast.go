@@ -60,6 +60,8 @@ type Script struct {
 	Unparsed []*Unparsed // every *Unparsed in the tree, in source order
 	// Statements counts statements at any depth, unparsed ones included.
 	Statements int
+	// QuotedStrings is set if the script leaves QUOTED_IDENTIFIER OFF, so that "text" is a string.
+	QuotedStrings bool
 }
 
 // Batch is the text between two GO lines. Variables live for one batch.

@@ -95,10 +95,16 @@ func (l *lexer) take() string {
 	return text
 }
 
-// takeValue consumes the token and returns its text, decoded if it is a string or a quoted name.
+// takeValue consumes the token and returns its value.
 func (l *lexer) takeValue() string {
-	tok := l.tok
-	text := l.take()
+	value := l.value()
+	l.next()
+	return value
+}
+
+// value returns the token's text, decoded if it is a string or a quoted name.
+func (l *lexer) value() string {
+	tok, text := l.tok, l.text()
 	switch tok.kind {
 	case tQuoted:
 		body, closer := text[1:len(text)-1], text[len(text)-1:]

@@ -56,6 +56,22 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestQuotedIdentifierCarriesOver(t *testing.T) {
+	for text, want := range map[string]bool{
+		"SET QUOTED_IDENTIFIER OFF\nGO\nPRINT 1":                true,
+		"SET ANSI_NULLS, QUOTED_IDENTIFIER OFF":                 true,
+		"SET QUOTED_IDENTIFIER OFF SET ANSI_DEFAULTS ON":        false,
+		"CREATE PROCEDURE p AS SET QUOTED_IDENTIFIER OFF\nGO\n": false,
+	} {
+		if got := parseClean(t, text).QuotedStrings; got != want {
+			t.Errorf("%q leaves QuotedStrings %v", text, got)
+		}
+	}
+	if got, want := dump(ParseQuotedStrings(`PRINT "a"`).Batches[0].Stmts), "[Print{Value:'a'}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestStringValues(t *testing.T) {
 	const text = "PRINT N'a''b\\\r\nc\\d'"
 	literal := parseClean(t, text).Batches[0].Stmts[0].(*Print).Value.(*Literal)

@@ -21,61 +21,53 @@ const (
 )
 
 // Parse parses a script.
-func Parse(text string) *Script {
+func Parse(text string) *Script { return parseScript(text, false) }
+
+// ParseQuotedStrings parses a script that starts under SET QUOTED_IDENTIFIER OFF,
+// such as the batch after one that leaves Script.QuotedStrings set.
+func ParseQuotedStrings(text string) *Script { return parseScript(text, true) }
+
+func parseScript(text string, quotedStrings bool) *Script {
 	script := &Script{Span: Span{0, clampOffset(len(text))}, Source: text}
 	if len(text) > MaxSize {
-		refused := &Unparsed{script.Span, errTooLarge}
+		refused := &Unparsed{script.Span, *tooLarge()}
 		script.Batches = []*Batch{{Span: script.Span, Stmts: []Stmt{refused}, Repeat: 1}}
 		script.Unparsed, script.Statements = []*Unparsed{refused}, 1
 		return script
 	}
-	p := newParser(text, &script.Comments)
+	p := newParser(lexer{src: text, comments: &script.Comments, quotedStrings: quotedStrings})
 	for !p.at(tEOF) {
 		if batch := p.batch(); batch != nil {
 			script.Batches = append(script.Batches, batch)
 		}
 	}
-	script.Unparsed, script.Statements = p.unparsed, p.statementCount
+	script.Unparsed, script.Statements, script.QuotedStrings = p.unparsed, p.statementCount, p.quotedStrings
 	return script
 }
 
 // ParseExpr parses one expression or predicate, such as an index filter or a
 // constraint's definition. The error is an *Error.
-func ParseExpr(text string) (Expr, error) { return parseWhole(text, (*parser).expr) }
-
-// ParseName parses a name of one to four parts, such as the argument of
-// OBJECT_ID or sp_rename, where a reserved word needs no quotes. The error is an *Error.
-func ParseName(text string) (Name, error) {
-	return parseWhole(text, func(p *parser) Name {
-		if p.atWord() || p.is("GO") {
-			p.tok.kind = tWord
-		}
-		return p.nameOrVariable()
-	})
-}
-
-var errTooLarge = Error{Cause: CauseLimit, Reason: fmt.Sprintf("the text is longer than %d bytes", MaxSize)}
-
-func clampOffset(n int) int32 { return int32(min(n, math.MaxInt32)) }
-
-// parseWhole applies one rule of the grammar to all of text.
-func parseWhole[T any](text string, rule func(*parser) T) (T, error) {
-	var result, zero T
+func ParseExpr(text string) (Expr, error) {
 	if len(text) > MaxSize {
-		err := errTooLarge
-		return zero, &err
+		return nil, tooLarge()
 	}
-	p := newParser(text, new([]Span))
+	p := newParser(lexer{src: text, comments: new([]Span)})
+	var e Expr
 	if err := p.try(func() {
-		result = rule(p)
-		if !p.at(tEOF) {
+		if e = p.expr(); !p.at(tEOF) {
 			p.expected("the end of the text")
 		}
 	}); err != nil {
-		return zero, err
+		return nil, err
 	}
-	return result, nil
+	return e, nil
 }
+
+func tooLarge() *Error {
+	return &Error{Cause: CauseLimit, Reason: fmt.Sprintf("the text is longer than %d bytes", MaxSize)}
+}
+
+func clampOffset(n int) int32 { return int32(min(n, math.MaxInt32)) }
 
 func (p *parser) batch() *Batch {
 	p.skipSemicolons()

@@ -10,7 +10,7 @@ func (p *parser) columnOrCall() Expr {
 		next.Span = p.from(start)
 		return next
 	}
-	var buffer [4]string
+	var buffer [nameParts]string
 	parts := append(buffer[:0], p.namePart())
 	for p.accept(tDot) {
 		if p.accept(tStar) {

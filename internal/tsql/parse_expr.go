@@ -133,10 +133,12 @@ func (p *parser) parenthesised() Expr {
 	}
 	x := p.expr()
 	// Only now can ((SELECT ...) UNION ...) be told from ((SELECT ...) + 1).
-	if sub, ok := Unparen(x).(*Subquery); ok && p.continuesQuery() {
-		query := p.queryAfter(sub.Query, x.Pos().Start)
-		p.want(tClose)
-		return &Subquery{p.from(start), query}
+	if p.continuesQuery() {
+		if sub, ok := Unparen(x).(*Subquery); ok {
+			query := p.queryAfter(sub.Query, x.Pos().Start)
+			p.want(tClose)
+			return &Subquery{p.from(start), query}
+		}
 	}
 	if p.at(tComma) {
 		items := p.exprListAfter(x)

@@ -43,7 +43,7 @@ func (p *parser) keyword() string {
 // name parses a name of one to four parts, any but the last of which may be empty.
 func (p *parser) name() Name {
 	start := p.tok.start
-	var buffer [4]string
+	var buffer [nameParts]string
 	parts := append(buffer[:0], p.namePart())
 	for len(parts) < len(buffer) && p.accept(tDot) {
 		parts = append(parts, p.namePart())
@@ -67,7 +67,7 @@ func (p *parser) namePart() string {
 
 // nameOf makes a Name of the last four parts.
 func nameOf(span Span, parts []string) Name {
-	var four [4]string
+	var four [nameParts]string
 	parts = parts[max(len(parts)-len(four), 0):]
 	copy(four[len(four)-len(parts):], parts)
 	return Name{span, four[0], four[1], four[2], four[3]}

@@ -30,8 +30,8 @@ type parser struct {
 	pendingItems stack[*SelectItem]
 }
 
-func newParser(text string, comments *[]Span) *parser {
-	p := &parser{lexer: lexer{src: text, comments: comments}}
+func newParser(l lexer) *parser {
+	p := &parser{lexer: l}
 	p.next()
 	return p
 }

@@ -157,7 +157,8 @@ func TestParseName(t *testing.T) {
 	for text, want := range map[string]string{
 		"t": "[t]", " dbo . [a.b]]] ": "[dbo].[a.b]]]", `"x y".t`: "[x y].[t]", "tempdb..#t": "[tempdb]..[#t]",
 		"a.b.c.d": "[a].[b].[c].[d]", "Order": "[Order]", "dbo.Order": "[dbo].[Order]", "go": "[go]", "@t": "[@t]",
-		"": "", "a.": "", "a b": "", "a.b.c.d.e": "", "[a": "", "[]": "",
+		"dbo.Order Details.2nd": "[dbo].[Order Details].[2nd]", "$(Db)..my-table": "[$(Db)]..[my-table]",
+		"": "", "a.": "", "[a] b": "", "a; b": "", "a.b.c.d.e": "", "[a": "", "[]": "",
 	} {
 		name, err := ParseName(text)
 		if (err != nil) != (want == "") || err == nil && name.Quoted() != want {
