@@ -105,7 +105,7 @@ func (s *Store) rows(ctx context.Context, text string, width int) ([][]sqltype.V
 	for rows.Next() {
 		row, targets := make([]sqltype.Value, width), make([]any, width)
 		for i := range row {
-			targets[i] = &row[i]
+			targets[i] = (*any)(&row[i])
 		}
 		if err := rows.Scan(targets...); err != nil {
 			return nil, err

@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"cmp"
+	"strings"
+
+	"replcheck/internal/standin/sqltype"
+	"replcheck/internal/tsql"
+)
+
+// object returns the row of sys.objects with an id, or nil.
+func (d *database) object(id value) *row { return d.view("objects").first("object_id", id) }
+
+func (d *database) schemaOf(object *row) string {
+	return d.view("schemas").first("schema_id", object.get("schema_id")).text("name")
+}
+
+// findObject returns the row of sys.objects with a name, or nil.
+func (d *database) findObject(name tsql.Name) *row {
+	for _, object := range d.view("objects").where("name", name.Object) {
+		if strings.EqualFold(d.schemaOf(object), cmp.Or(name.Schema, "dbo")) {
+			return object
+		}
+	}
+	return nil
+}
+
+func (d *database) updateTable(id value, given cells) {
+	if table := d.view("tables").first("object_id", id); table != nil {
+		table.update(given)
+	}
+}
+
+// resolve finds what a name in a string refers to, if the session can see it: a
+// system table, a row of sys.objects, or both. A sys view has no such row.
+func (s *Session) resolve(quoted string) (*table, *row) {
+	name, err := tsql.ParseName(quoted)
+	if err != nil {
+		return nil, nil
+	}
+	db, err := s.databaseOf(name)
+	if err != nil {
+		return nil, nil
+	}
+	t := s.systemTable(db, name)
+	if t != nil && t.IsView() {
+		return t, nil
+	}
+	object := db.findObject(name)
+	if object == nil || !s.sees(db, object) || s.CaseSensitive() && object.text("name") != name.Object {
+		return nil, nil
+	}
+	return t, object
+}
+
+// systemViewID stands for the negative ids of the sys views.
+const systemViewID = int64(-100)
+
+func (s *Session) objectID(v values) value {
+	t, object := s.resolve(v[0].(string))
+	kind, id := strings.TrimSpace(object.text("type")), object.get("object_id")
+	if t != nil && t.IsView() {
+		if kind, id = "V", systemViewID; t.Arguments != nil {
+			kind = "IF"
+		}
+	}
+	if len(v) > 1 && strings.TrimSpace(keyword(v[1])) != kind {
+		return nil
+	}
+	return id
+}
+
+// objectByID takes an object id and, optionally, a database id.
+func (s *Session) objectByID(v values) *row {
+	db := s.db
+	if len(v) > 1 {
+		db = s.server.databaseByID(v[1])
+	}
+	if db == nil || s.enter(db) != nil || !s.sees(db, db.object(v[0])) {
+		return nil
+	}
+	return db.object(v[0])
+}
+
+func (s *Session) objectSchema(v values) value {
+	object := s.objectByID(v)
+	if object == nil {
+		return nil
+	}
+	return object.table.db.schemaOf(object)
+}
+
+func (s *Session) objectDefinition(v values) value {
+	if !s.mayOnObject(s.db, "VIEW DEFINITION", s.db.object(v[0])) {
+		return nil
+	}
+	definition := func(view string) value { return s.db.view(view).first("object_id", v[0]).get("definition") }
+	return cmp.Or(definition("sql_modules"), definition("check_constraints"), definition("default_constraints"))
+}
+
+var triggerProperties = map[string]string{
+	"EXECISTRIGGERDISABLED": "is_disabled", "EXECISTRIGGERNOTFORREPL": "is_not_for_replication", "EXECISINSTEADOFTRIGGER": "is_instead_of_trigger",
+}
+
+var triggerEventProperties = map[string]string{
+	"EXECISINSERTTRIGGER": "INSERT", "EXECISUPDATETRIGGER": "UPDATE", "EXECISDELETETRIGGER": "DELETE",
+}
+
+func (s *Session) objectProperty(v values) value {
+	object, property := s.objectByID(v[:1]), keyword(v[1])
+	if object == nil {
+		return nil
+	}
+	rowIn := func(view string) *row { return s.db.view(view).first("object_id", v[0]) }
+	if column, ok := triggerProperties[property]; ok {
+		return rowIn("triggers").get(column)
+	}
+	if event, ok := triggerEventProperties[property]; ok {
+		return sqltype.FromBool(s.db.partOf("trigger_events", v[0], "type_desc", event) != nil)
+	}
+	switch property {
+	case "ISMSSHIPPED":
+		return object.get("is_ms_shipped")
+	case "ISUSERTABLE", "ISTABLE":
+		return sqltype.FromBool(rowIn("tables") != nil)
+	case "ISENCRYPTED":
+		return sqltype.FromBool(rowIn("sql_modules") != nil && rowIn("sql_modules").get("definition") == nil)
+	case "TABLEHASIDENTITY":
+		return sqltype.FromBool(rowIn("identity_columns") != nil)
+	case "TABLEISMEMORYOPTIMIZED":
+		if s.server.release.year >= 2014 {
+			return rowIn("tables").get("is_memory_optimized")
+		}
+	}
+	return nil
+}
+
+// partOf finds the row of an object, in a view such as sys.columns, that has a value in a column.
+func (d *database) partOf(view string, objectID value, column string, wanted value) *row {
+	for _, part := range d.view(view).where("object_id", objectID) {
+		if lookupKey(part.get(column)) == lookupKey(wanted) {
+			return part
+		}
+	}
+	return nil
+}
+
+func (s *Session) columnLength(v values) value {
+	t, object := s.resolve(v[0].(string))
+	if t == nil {
+		if object == nil {
+			return nil
+		}
+		return object.table.db.partOf("columns", object.get("object_id"), "name", v[1]).get("max_length")
+	}
+	i, ok := t.Position(v[1].(string))
+	if !ok || s.missing(t)[i] || s.ExactNames() && t.Columns[i].Name != v[1] {
+		return nil
+	}
+	return int64(maxLength(t.Columns[i].Type))
+}
+
+// maxLength is the bytes that a column can hold, or -1 for max.
+func maxLength(t sqltype.Type) int {
+	switch {
+	case t.IsInteger():
+		return t.Width()
+	case t.Kind == sqltype.GUID:
+		return 16
+	case t.Kind > sqltype.NText:
+		return 8
+	case t.Size == 0:
+		return -1
+	case t.IsUnicode():
+		return 2 * t.Size
+	}
+	return t.Size
+}
+
+func (s *Session) columnName(v values) value {
+	return s.db.partOf("columns", s.objectByID(v[:1]).get("object_id"), "column_id", v[1]).get("name")
+}
+
+func (s *Session) currentIdentity(v values) value {
+	_, object := s.resolve(v[0].(string))
+	if object == nil {
+		return nil
+	}
+	column := object.table.db.view("identity_columns").first("object_id", object.get("object_id"))
+	return cmp.Or(column.get("last_value"), column.get("seed_value"))
+}

@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"replcheck/fixtures"
+	"replcheck/internal/standin/sqltype"
+	"replcheck/internal/tsql"
+)
+
+// firstServer is where a scenario is until it connects elsewhere.
+const firstServer = "DIST1"
+
+// NewEstate builds the healthy topology, with the wall clock of now on every server.
+func NewEstate(now time.Time) (*Estate, error) {
+	e := &Estate{wallClock: sqltype.Time(sqltype.FromTime(now, sqltype.DateTime)), procedures: map[string]procedure{}}
+	for _, batch := range tsql.Parse(fixtures.Procedures).Batches {
+		module, ok := batch.Stmts[0].(*tsql.Module)
+		if !ok {
+			return nil, fmt.Errorf("fixtures/base/procedures.sql: not a procedure: %s", batch.Text(fixtures.Procedures))
+		}
+		e.procedures[module.Name.Object] = procedure{module, fixtures.Procedures}
+	}
+	if err := e.Apply("fixtures/base/topology.sql", fixtures.Topology); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+var connectLine = regexp.MustCompile(`(?im)^[ \t]*:connect[ \t]+([^\s;]+).*$`)
+
+// Apply runs a scenario. Its errors start with the file name and line.
+func (e *Estate) Apply(file, scenario string) error {
+	server, start := firstServer, 0
+	variables := map[string]sqltype.Typed{}
+	lines := tsql.NewLines(scenario)
+	for _, match := range append(connectLine.FindAllStringSubmatchIndex(scenario, -1), []int{len(scenario), len(scenario), 0, 0}) {
+		if err := e.applyTo(server, scenario[start:match[0]], variables); err != nil {
+			var located locatedError
+			errors.As(err, &located)
+			return fmt.Errorf("%s:%d: %w", file, lines.Line(int32(start)+located.offset), err)
+		}
+		server, start = scenario[match[2]:match[3]], match[1]
+	}
+	return nil
+}
+
+func (e *Estate) applyTo(name, text string, variables map[string]sqltype.Typed) error {
+	script := tsql.Parse(text)
+	if len(script.Unparsed) > 0 {
+		failure := script.Unparsed[0].Err
+		return locatedError{&failure, failure.Offset}
+	}
+	if len(script.Batches) == 0 && name == firstServer {
+		return nil
+	}
+	server, err := e.connect(name)
+	if err != nil {
+		return err
+	}
+	return server.author(script, variables)
+}
+
+// connect finds a server, or installs one.
+func (e *Estate) connect(name string) (*Server, error) {
+	for _, server := range e.servers {
+		if strings.EqualFold(server.name, name) {
+			return server, nil
+		}
+	}
+	server, err := newServer(e, name)
+	if err != nil {
+		return nil, err
+	}
+	e.servers = append(e.servers, server)
+	return server, server.author(tsql.Parse(fixtures.Instance), map[string]sqltype.Typed{})
+}
+
+// author runs part of a scenario, starting in master. Variables outlive GO and :connect.
+func (s *Server) author(script *tsql.Script, variables map[string]sqltype.Typed) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	session := &Session{server: s, login: s.logins[AdminLogin], authoring: true, home: s.master}
+	session.Reset()
+	session.source, session.variables, session.cursors = script.Source, variables, map[string]*cursor{}
+	for _, batch := range script.Batches {
+		if err := session.runBatch(context.Background(), batch); err != nil {
+			return err
+		}
+	}
+	for _, db := range s.databases {
+		db.countsStale = true
+	}
+	return nil
+}
+
+// Deploy adds what a script's DDL defines to a database, creating that if need
+// be. The script's other statements are not run.
+func (s *Server) Deploy(database, script string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	db := s.database(database)
+	if db == nil {
+		db = s.createDatabase(database)
+	}
+	db.define(script)
+}
