@@ -72,10 +72,7 @@ func clampOffset(n int) int32 { return int32(min(n, math.MaxInt32)) }
 func (p *parser) batch() *Batch {
 	p.skipSemicolons()
 	p.batchStart = p.tok.start
-	var stmts []Stmt
-	for !p.atBatchEnd() {
-		stmts = append(stmts, p.statement())
-	}
+	stmts := p.statementsUntil(p.atBatchEnd)
 	batch := Batch{Span: p.from(p.batchStart), Stmts: stmts, Repeat: 1}
 	if p.at(tGo) {
 		count := strings.TrimFunc(p.take(), func(r rune) bool { return r < '0' || r > '9' })

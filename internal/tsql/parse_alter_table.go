@@ -97,7 +97,10 @@ func (p *parser) tableDrops(s *AlterTable) {
 func (p *parser) alterColumn(s *AlterTable) {
 	s.Action = AlterColumn
 	if !p.nextIs(kAdd) && !p.nextIs(kDrop) {
-		s.Column = p.columnDef(&TableDef{})
+		var added TableDef
+		if s.Column = p.columnDef(&added); len(added.Constraints)+len(added.Indexes) > 0 {
+			panic(&Error{Offset: s.Column.Start, Reason: "ALTER COLUMN cannot add a constraint or an index"})
+		}
 		return
 	}
 	s.Column = &ColumnDef{Span: p.tokenSpan(), Name: p.ident()}

@@ -122,9 +122,9 @@ func (p *parser) call(name Name) *Call {
 // arguments parses a function's arguments and its closing parenthesis. Besides
 // commas it reads the keyword forms of TRIM, the JSON functions and others.
 func (p *parser) arguments() []Expr {
-	mark := len(p.pendingExprs)
+	args := make([]Expr, 0, shortList)
 	for more := !p.at(tClose) && !p.atArgumentClause(); more; more = p.acceptArgumentSeparator() {
-		p.pendingExprs.push(p.argument())
+		args = append(args, p.argument())
 	}
 	if p.atArgumentClause() {
 		for !p.at(tClose) {
@@ -132,7 +132,7 @@ func (p *parser) arguments() []Expr {
 		}
 	}
 	p.want(tClose)
-	return p.pendingExprs.popFrom(mark)
+	return exact(args)
 }
 
 func (p *parser) acceptArgumentSeparator() bool {

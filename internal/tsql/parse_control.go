@@ -109,11 +109,7 @@ func (p *parser) tryCatch() *TryCatch {
 
 // blockBody parses statements up to and including END, END TRY or END CATCH, as suffix says.
 func (p *parser) blockBody(begin int32, suffix string) []Stmt {
-	mark := len(p.pendingStmts)
-	for p.skipSemicolons(); !p.atBatchEnd() && !p.atBlockEnd(); {
-		p.pendingStmts.push(p.statement())
-	}
-	stmts := p.pendingStmts.popFrom(mark)
+	stmts := p.statementsUntil(p.atBlockEnd)
 	if suffix != "" {
 		if p.acceptPhrase("END", suffix) {
 			return stmts

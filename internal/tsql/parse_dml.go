@@ -75,7 +75,7 @@ func (p *parser) insert(with []*CTE, start int32) *Insert {
 func (p *parser) outputs() []*Output {
 	var outputs []*Output
 	for start := p.tok.start; p.acceptWord("OUTPUT"); start = p.tok.start {
-		output := &Output{Items: p.selectList()}
+		output := &Output{Items: commaList(p, p.selectItem)}
 		if p.accept(kInto) {
 			into := p.nameOrVariable()
 			output.Into, output.Columns = &into, p.optionalColumns()

@@ -141,7 +141,7 @@ func (p *parser) parenthesised() Expr {
 		}
 	}
 	if p.at(tComma) {
-		items := p.exprListAfter(x)
+		items := commaListAfter(p, x, p.scalar)
 		p.want(tClose)
 		return &List{p.from(start), items}
 	}
@@ -149,16 +149,7 @@ func (p *parser) parenthesised() Expr {
 	return &Paren{p.from(start), x}
 }
 
-func (p *parser) exprList() []Expr { return p.exprListAfter(p.scalar()) }
-
-func (p *parser) exprListAfter(first Expr) []Expr {
-	mark := len(p.pendingExprs)
-	p.pendingExprs.push(first)
-	for p.accept(tComma) {
-		p.pendingExprs.push(p.scalar())
-	}
-	return p.pendingExprs.popFrom(mark)
-}
+func (p *parser) exprList() []Expr { return commaList(p, p.scalar) }
 
 // row parses a list of values in parentheses.
 func (p *parser) row() []Expr {

@@ -112,12 +112,9 @@ func (p *parser) moduleBody(m *Module) {
 		return
 	}
 	// SET QUOTED_IDENTIFIER in a module does not reach the session that creates it.
-	defer func(quotedStrings bool) { p.quotedStrings = quotedStrings }(p.quotedStrings)
-	mark := len(p.pendingStmts)
-	for p.skipSemicolons(); !p.atBatchEnd() && !p.atModule(); {
-		p.pendingStmts.push(p.statement())
-	}
-	m.Body = p.pendingStmts.popFrom(mark)
+	outside := p.quotedStrings
+	m.Body = p.statementsUntil(p.atModule)
+	p.quotedStrings = outside
 }
 
 func (p *parser) function(m *Module) {

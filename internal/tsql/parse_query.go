@@ -193,7 +193,7 @@ func (p *parser) querySpec() *QuerySpec {
 	p.want(kSelect)
 	spec := &QuerySpec{Distinct: !p.accept(kAll) && p.accept(kDistinct)}
 	spec.Top = p.top()
-	spec.Items = p.selectList()
+	spec.Items = commaList(p, p.selectItem)
 	if p.accept(kInto) {
 		into := p.name()
 		spec.Into = &into
@@ -255,14 +255,6 @@ func (p *parser) top() *Top {
 	_ = p.acceptPhrase("WITH", "APPROX") || p.acceptPhrase("WITH", "APPROXIMATE")
 	top.Span = p.from(start)
 	return top
-}
-
-func (p *parser) selectList() []*SelectItem {
-	mark := len(p.pendingItems)
-	for more := true; more; more = p.accept(tComma) {
-		p.pendingItems.push(p.selectItem())
-	}
-	return p.pendingItems.popFrom(mark)
 }
 
 func (p *parser) selectItem() *SelectItem {

@@ -1,5 +1,14 @@
 package tsql
 
+// statementsUntil parses statements until atEnd says so, or the batch ends.
+func (p *parser) statementsUntil(atEnd func() bool) []Stmt {
+	stmts := make([]Stmt, 0, shortList)
+	for p.skipSemicolons(); !p.atBatchEnd() && !atEnd(); {
+		stmts = append(stmts, p.statement())
+	}
+	return exact(stmts)
+}
+
 // statement parses one statement and its semicolons. It never fails: what it
 // cannot read it returns as an *Unparsed.
 func (p *parser) statement() Stmt {

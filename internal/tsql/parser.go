@@ -2,7 +2,6 @@ package tsql
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 )
 
@@ -23,11 +22,6 @@ type parser struct {
 	binaries    slab[Binary]
 	selectItems slab[SelectItem]
 	qualifiers  slab[string]
-
-	// Lists grow here and are then copied out at their exact size.
-	pendingExprs stack[Expr]
-	pendingStmts stack[Stmt]
-	pendingItems stack[*SelectItem]
 }
 
 func newParser(l lexer) *parser {
@@ -46,7 +40,6 @@ func (p *parser) try(rule func()) (err *Error) {
 				panic(r)
 			}
 			p.depth = depth
-			p.pendingExprs, p.pendingItems = p.pendingExprs[:0], p.pendingItems[:0]
 		}
 	}()
 	rule()
@@ -127,13 +120,31 @@ func (p *parser) limitError(format string, limit int) *Error {
 	return &Error{Offset: p.tok.start, Cause: CauseLimit, Reason: fmt.Sprintf(format, limit)}
 }
 
+// shortList is how many items a list can gather on the stack.
+const shortList = 16
+
+// exact copies a list to the heap with no spare capacity. An empty list is nil.
+func exact[T any](items []T) []T {
+	if len(items) == 0 {
+		return nil
+	}
+	list := make([]T, len(items))
+	copy(list, items)
+	return list
+}
+
 // commaList parses one or more items separated by commas.
-func commaList[T any](p *parser, item func() T) []T {
-	list := []T{item()}
+func commaList[T any](p *parser, item func() T) []T { return commaListAfter(p, item(), item) }
+
+func commaListAfter[T any](p *parser, first T, item func() T) []T {
+	if !p.at(tComma) {
+		return []T{first}
+	}
+	list := append(make([]T, 0, shortList), first)
 	for p.accept(tComma) {
 		list = append(list, item())
 	}
-	return list
+	return exact(list)
 }
 
 // parenList parses a commaList in parentheses.
@@ -154,8 +165,7 @@ type slab[T any] struct {
 // one returns a slice of exactly one new value.
 func (s *slab[T]) one(value T) []T {
 	if len(s.free) == 0 {
-		s.free = slices.Grow([]T(nil), min(s.used/3+2, 128))
-		s.free = s.free[:cap(s.free)]
+		s.free = make([]T, min(s.used/2+2, 128))
 		s.used += len(s.free)
 	}
 	slot := s.free[:1:1]
@@ -164,18 +174,3 @@ func (s *slab[T]) one(value T) []T {
 }
 
 func (s *slab[T]) new(value T) *T { return &s.one(value)[0] }
-
-// stack holds the items of the lists being parsed, innermost last.
-type stack[T any] []T
-
-func (s *stack[T]) push(item T) { *s = append(*s, item) }
-
-// popFrom removes and returns the items pushed since the stack had length mark.
-func (s *stack[T]) popFrom(mark int) []T {
-	if len(*s) == mark {
-		return nil
-	}
-	list := slices.Clone((*s)[mark:])
-	*s = (*s)[:mark]
-	return list
-}

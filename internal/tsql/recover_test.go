@@ -60,6 +60,7 @@ func TestBadInputIsUnparsed(t *testing.T) {
 			"hello world", "SELEKT 1", "<html></html>", "{\"a\": 1}", "$(Script)", "CREATE WIDGET w", "ELSE PRINT 1",
 			"SELECT a FROM t WHERE a;", "IF @a PRINT 1", "GRANT SELECT ON t SELECT 1", "BACKUP everything", "SELECT 1 ? 2",
 			"ALTER DATABASE d SET x ON\nSELEKT * FROM t", "CREATE TABLE t (a)", ":setvar a b",
+			"ALTER TABLE t ALTER COLUMN a bigint DEFAULT 0",
 		},
 		CauseTruncated: {
 			"PRINT 'a", "SELECT [a", "/* a", "BEGIN PRINT 1", "BEGIN TRY PRINT 1 END TRY", "IF 1 = 1", "SELECT a FROM",
