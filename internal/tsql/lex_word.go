@@ -65,6 +65,19 @@ func placeholderLen(s string) int {
 	return 0
 }
 
+// scanPercent scans a pseudo-column such as %%lockres%%, or else the operator.
+func (l *lexer) scanPercent(start int) {
+	const mark = "%%"
+	if strings.HasPrefix(l.src[start:], mark) {
+		end := skipClass(l.src, start+len(mark), classLetter)
+		if end > start+len(mark) && strings.HasPrefix(l.src[end:], mark) {
+			l.emit(tWord, start, end+len(mark))
+			return
+		}
+	}
+	l.scanSymbol(start)
+}
+
 func isUndecodable(text string) bool { return strings.ContainsRune(text, utf8.RuneError) }
 
 // scanGo turns the word GO into a batch separator if the rest of its line holds

@@ -125,7 +125,7 @@ func isWideSpace(r rune) bool {
 // noteComment records a comment once, however often look-ahead passes it, and returns its end.
 func (l *lexer) noteComment(start, end int) int {
 	if seen := *l.comments; len(seen) == 0 || int(seen[len(seen)-1].Start) < start {
-		*l.comments = append(seen, Span{int32(start), int32(end)})
+		*l.comments = append(*l.comments, Span{int32(start), int32(end)})
 	}
 	return end
 }
@@ -185,6 +185,8 @@ func (l *lexer) scanASCII(i int) {
 		} else {
 			l.emit(tDot, i, i+1)
 		}
+	case '%':
+		l.scanPercent(i)
 	case 0:
 		l.emitInvalid(faultNUL, i, i+1)
 	default:

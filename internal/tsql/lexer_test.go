@@ -17,6 +17,7 @@ func TestTokens(t *testing.T) {
 		"1.5e+3 .5 1e 1END 0xAf £2":   "number 1.5e+3|number .5|number 1e|number 1|word END|binary 0xAf|number £2",
 		"0x1\\\r\n2":                  "binary 0x1\\\r\n2",
 		"$(A)_${b.c} $d$ #{e} $(f g)": "word $(A)_${b.c}|word $d$|word #{e}|word $|symbol (|word f|word g|symbol )",
+		"%%lockres%% a%%b":            "word %%lockres%%|word a|symbol %|symbol %|word b",
 		"a+=-1::||=":                  "word a|symbol +=|symbol -|number 1|symbol ::|symbol ||=",
 		"/*/ /**/ */a--b\rc":          "comment /*/ /**/ */|word a|comment --b|word c",
 		"go 2 --x\ngo x":              "go go 2|comment --x|word go|word x",

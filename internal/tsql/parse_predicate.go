@@ -105,7 +105,16 @@ func (p *parser) comparisonOp() Op {
 			return OpGe
 		}
 		return OpGt
-	case !p.accept(tBang):
+	case p.accept(tBang):
+		return p.negatedComparisonOp()
+	}
+	p.expected("a comparison")
+	return OpNone
+}
+
+// negatedComparisonOp parses what follows the "!" of "!=", "!<" and "!>".
+func (p *parser) negatedComparisonOp() Op {
+	switch {
 	case p.accept(tEquals):
 		return OpNe
 	case p.acceptOperator(OpLt):
