@@ -79,6 +79,9 @@ func TestCoverageOfEachScope(t *testing.T) {
 		"a publisher without its distributor": {
 			Check{Scope: EachDistribution}, []*facts.Server{publisher()},
 			[]string{"PUB||not_checked|its agents and backlog are on the distributor: add -S DIST"}},
+		"a publisher whose distributor is hidden": {
+			Check{Scope: EachDistribution}, []*facts.Server{server("PUB", &facts.Database{Name: "Sales", IsPublished: true})},
+			[]string{"PUB||not_checked|" + string(facts.DistributorLinks) + " was not collected"}},
 		"a publisher with its distributor": {
 			Check{Scope: EachDistribution}, []*facts.Server{publisher(), server("dist", &facts.Database{Name: "d", IsDistributor: true})},
 			[]string{"PUB||not_applicable|no distribution database", "dist / d||checked|"}},

@@ -112,11 +112,8 @@ func missingDistributor(publisher *facts.Server, estate *facts.Estate) string {
 	publishes := slices.ContainsFunc(publisher.Databases, func(db *facts.Database) bool {
 		return !db.Skipped && EachPublished.includes(db)
 	})
-	if !publishes || publisher.Distributor == nil {
-		return ""
-	}
-	source := publisher.Distributor.DataSource
-	if estate.Server(source) != nil {
+	link, read := publisher.Distributor, publisher.Outcome(nil, facts.DistributorLinks)
+	if !publishes || link == nil && read.Usable() || link != nil && estate.Server(link.DataSource) != nil {
 		return ""
 	}
 	// The link may hold an alias or a listener's name, so also ask the distributors whom they serve.
@@ -127,7 +124,10 @@ func missingDistributor(publisher *facts.Server, estate *facts.Estate) string {
 			}
 		}
 	}
-	return fmt.Sprintf("its agents and backlog are on the distributor: add -S %s", source)
+	if link == nil {
+		return read.Reason
+	}
+	return "its agents and backlog are on the distributor: add -S " + link.DataSource
 }
 
 // notNamed lists the other ends of replication that a distributor knows and the user did not name.

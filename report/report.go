@@ -64,7 +64,8 @@ type Inputs struct {
 	// Directory is the working directory. It and the others are relative to the repository's root.
 	Directory string   `json:"directory"`
 	Paths     []string `json:"paths"`
-	Exclude   []string `json:"exclude"`
+	// Excluded are the files and folders that a pattern left out.
+	Excluded []string `json:"excluded"`
 
 	Root string `json:"-"`
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,8 @@ import (
 
 	"replcheck/internal/words"
 )
+
+var errHelp = errors.New("help was asked for")
 
 func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 
@@ -27,7 +30,7 @@ func normalize(command *cli.Command, args []string) ([]string, error) {
 		arg := args[0]
 		args = args[1:]
 		if isHelp(arg) {
-			return []string{"--help"}, nil
+			return nil, errHelp
 		}
 		if arg == "--" {
 			rest = append(rest, args...)

@@ -59,47 +59,34 @@ func (a *app) commands() []*cli.Command {
 	}
 }
 
-const overview = `Start with:
-  replcheck demo
-  replcheck scan -S host,1433 -U user
-  replcheck lint path/to/schema
-
-Exit codes: 0 passed, 1 a finding reaches --fail-on, 2 wrong usage, 3 something was not checked.`
-
 func (a *app) run(args []string) error {
 	root := &cli.App{
-		Name: "replcheck", HelpName: "replcheck", Usage: "find what is wrong with SQL Server replication, root cause first",
-		UsageText: "replcheck COMMAND [FLAGS]", Description: overview,
-		Flags:    []cli.Flag{&cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
-		Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr,
+		Name: "replcheck", Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr, HideHelp: true,
 		DisableSliceFlagSeparator: true, // host,1433 is one server
-		HideHelpCommand:           true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
-	for _, command := range root.Commands {
-		command.HideHelpCommand = true // a folder may be called help
-		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return err }
-	}
-
-	if len(args) == 0 {
-		root.Writer, a.exit = a.stderr, exitUsage
-		return root.Run([]string{root.Name, "--help"})
-	}
-	switch name := args[0]; {
-	case name == "--version" || name == "version":
+	switch {
+	case len(args) == 0:
+		a.exit = exitUsage
+		return writeOverview(a.stderr, root.VisibleCommands())
+	case args[0] == "--version" || args[0] == "version":
 		_, err := fmt.Fprintln(a.stdout, "replcheck", version)
 		return err
-	case name == "help" && len(args) > 1:
+	case args[0] == "help" && len(args) > 1:
 		args = []string{args[1], "--help"}
-	case name == "help" || isHelp(name):
-		return root.Run([]string{root.Name, "--help"})
+	case args[0] == "help" || isHelp(args[0]):
+		return writeOverview(a.stdout, root.VisibleCommands())
 	}
+
 	command := root.Command(args[0])
 	if command == nil {
 		return unknownCommand(args[0], root.VisibleCommands())
 	}
+	command.HideHelp = true // or a folder called help would print it
 	arguments, err := normalize(command, args[1:])
-	if err != nil {
+	if errors.Is(err, errHelp) {
+		return writeHelp(a.stdout, command)
+	} else if err != nil {
 		return err
 	}
 	return root.Run(append([]string{root.Name, command.Name}, arguments...))
@@ -115,9 +102,7 @@ func unknownCommand(name string, commands []*cli.Command) error {
 func commandNames(commands []*cli.Command) []string {
 	var names []string
 	for _, command := range commands {
-		if !command.Hidden {
-			names = append(names, command.Name)
-		}
+		names = append(names, command.Name)
 	}
 	return names
 }

@@ -55,7 +55,7 @@ func (a *app) completeCommand() *cli.Command {
 
 func candidates(root *cli.App, before []string, last string) []string {
 	if len(before) < 2 {
-		return commandNames(root.Commands)
+		return commandNames(root.VisibleCommands())
 	}
 	command := root.Command(before[1])
 	if command == nil {

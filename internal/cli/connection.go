@@ -24,7 +24,7 @@ import (
 func connectionFlags() []cli.Flag {
 	const servers, login, encryption flagGroup = "Servers", "Login", "Encryption"
 	return []cli.Flag{
-		servers.list(`read `+"`SERVER`"+`: host, host,port or host\instance ($SQLCMDSERVER)`, "server", "S"),
+		servers.list("a `SERVER`: host, host,port or host\\instance; repeatable ($SQLCMDSERVER)", "server", "S"),
 		servers.list("read the servers listed in `FILE`, one a line", "servers-file"),
 		servers.list("read only `DATABASE`, and the distribution databases ($SQLCMDDBNAME)", "database", "d"),
 		servers.text(fmt.Sprintf("read `N` servers at once (default %d)", collect.DefaultParallel), "parallel"),
@@ -40,7 +40,7 @@ func connectionFlags() []cli.Flag {
 		login.text(fmt.Sprintf("give up a login after `SECONDS` (default %.0f; $SQLCMDLOGINTIMEOUT)", connect.DefaultLoginTimeout.Seconds()), "login-timeout", "l"),
 
 		encryption.toggle("do not verify the server's certificate", "trust-server-certificate", "C"),
-		encryption.text("`MODE` mandatory (-N, the default) or strict (-Ns)", "encrypt", "N"),
+		encryption.text("encrypt in `MODE` mandatory (the default) or strict (-Ns)", "encrypt", "N"),
 		encryption.text("expect `HOST` in the certificate", "host-name-in-certificate", "F"),
 		encryption.text("accept only the certificate in `FILE`", "server-certificate", "J"),
 		encryption.toggle("allow TLS 1.0 and old ciphers, for unpatched servers", "legacy-tls"),

@@ -16,7 +16,7 @@ import (
 
 // estateFlags name live servers or snapshots of them.
 func estateFlags() []cli.Flag {
-	return append(connectionFlags(), flagGroup("Servers").list("read `FILE`, saved by collect, and connect to nothing", "snapshot"))
+	return append(connectionFlags(), flagGroup("Offline").list("read `FILE`, saved by collect, and connect to nothing", "snapshot"))
 }
 
 // estate reads the snapshots if any are named, and otherwise the servers.

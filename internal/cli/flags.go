@@ -47,7 +47,7 @@ func settings(c *cli.Context, flag, variable string, configured []string) []stri
 }
 
 func configFlag() cli.Flag {
-	return flagGroup("").text("read settings from `FILE`, not from the nearest "+config.FileName, "config")
+	return gateFlagGroup.text("read settings from `FILE`, not from the nearest "+config.FileName, "config")
 }
 
 // loadConfig reads the configuration that was named, else the nearest one at or above

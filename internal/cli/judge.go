@@ -19,7 +19,7 @@ import (
 	"replcheck/report"
 )
 
-const gateFlagGroup flagGroup = "What fails the run"
+const gateFlagGroup flagGroup = "Policy"
 
 func failOnFlag() cli.Flag {
 	return gateFlagGroup.text("exit 1 at `SEVERITY`: critical, warning (the default), note or never", "fail-on")

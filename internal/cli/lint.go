@@ -51,7 +51,7 @@ func (a *app) lint(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.Inputs, err = inputsOf(options); err != nil {
+	if r.Inputs, err = inputsOf(options.Paths, loaded.Excluded); err != nil {
 		return err
 	}
 	return j.deliver(r)
@@ -87,12 +87,12 @@ func (a *app) repoOptions(c *cli.Context, cfg *config.Config) (repo.Options, err
 }
 
 // inputsOf records where lint looked, from the root of the git checkout if it is in one.
-func inputsOf(options repo.Options) (*report.Inputs, error) {
+func inputsOf(paths, excluded []string) (*report.Inputs, error) {
 	here, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	inputs := &report.Inputs{Root: here, Directory: ".", Exclude: []string{}}
+	inputs := &report.Inputs{Root: here, Directory: ".", Excluded: []string{}}
 	for dir := here; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 			inputs.Root = dir
@@ -100,11 +100,11 @@ func inputsOf(options repo.Options) (*report.Inputs, error) {
 			break
 		}
 	}
-	for _, path := range options.Paths {
+	for _, path := range paths {
 		inputs.Paths = append(inputs.Paths, inputs.FromRoot(path))
 	}
-	for _, pattern := range options.Exclude {
-		inputs.Exclude = append(inputs.Exclude, inputs.FromRoot(pattern))
+	for _, path := range excluded {
+		inputs.Excluded = append(inputs.Excluded, inputs.FromRoot(path))
 	}
 	return inputs, nil
 }

@@ -135,7 +135,9 @@ func readDistributorLink(s *scope) {
 		return
 	}
 	s.server.Distributor = fetchOne[facts.DistributorLink](s, "distributor_link")
-	publishes := func(db *facts.Database) bool { return len(db.Publications) > 0 || db.IsMergePublished && len(db.MergePublications) > 0 }
+	publishes := func(db *facts.Database) bool {
+		return len(db.Publications) > 0 || db.IsMergePublished && len(db.MergePublications) > 0
+	}
 	if s.server.Distributor == nil && s.usable(facts.DistributorLinks) && slices.ContainsFunc(s.server.Databases, publishes) {
 		s.record(facts.DistributorLinks, facts.Read{Status: facts.Denied, Reason: "sys.servers does not show this login the distributor: add it with -S"})
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -127,18 +128,29 @@ func (f *file) errorAt(message string, words ...string) error {
 	return fmt.Errorf("%s: line %d: %s", f.path, at+1, message)
 }
 
+// slashed lets a path that was typed on Windows work everywhere.
+func slashed(path string) string { return strings.ReplaceAll(path, `\`, "/") }
+
+// literally keeps a folder's name from being read as a pattern.
+var literally = strings.NewReplacer("[", "[[]", "{", "[{]", "}", "[}]", "*", "[*]", "?", "[?]")
+
 // resolvePaths makes the file mean the same from any working directory.
 func (f *file) resolvePaths() {
 	dir := filepath.Dir(f.path)
 	resolve := func(path string) string {
-		if path = strings.ReplaceAll(path, `\`, "/"); filepath.IsAbs(path) {
+		if path = slashed(path); filepath.IsAbs(path) {
 			return path
 		}
 		return filepath.ToSlash(filepath.Join(dir, path))
 	}
-	for _, paths := range [][]string{f.Paths, f.Exclude} {
-		for i, path := range paths {
-			paths[i] = resolve(path)
+	for i, path := range f.Paths {
+		f.Paths[i] = resolve(path)
+	}
+	root, _ := filepath.Abs(dir)
+	for i, pattern := range f.Exclude {
+		// A pattern with no folder in it matches a name at any depth.
+		if f.Exclude[i] = strings.TrimSuffix(slashed(pattern), "/"); strings.Contains(f.Exclude[i], "/") && !filepath.IsAbs(pattern) {
+			f.Exclude[i] = path.Join(literally.Replace(filepath.ToSlash(root)), f.Exclude[i])
 		}
 	}
 	if f.Baseline != "" {

@@ -80,7 +80,7 @@ func (f *file) checkLists() error {
 		}
 	}
 	for _, pattern := range f.Exclude {
-		if !doublestar.ValidatePattern(strings.ReplaceAll(pattern, `\`, "/")) {
+		if !doublestar.ValidatePattern(slashed(pattern)) {
 			return f.errorAt(fmt.Sprintf("%q is not a valid pattern", pattern), "exclude", pattern)
 		}
 	}

@@ -121,5 +121,5 @@ func linted(inputs *report.Inputs, file string) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(inputs.Paths, covers) && !slices.ContainsFunc(inputs.Exclude, covers)
+	return slices.ContainsFunc(inputs.Paths, covers) && !slices.ContainsFunc(inputs.Excluded, covers)
 }

@@ -26,6 +26,8 @@ const (
 type Repo struct {
 	Files   int
 	Schemas []*Schema
+	// Excluded are the files and folders that an exclude pattern left out.
+	Excluded []string
 }
 
 // Schema is the tables and code of one database, from its catalog or from files.

@@ -19,7 +19,7 @@ type directive struct {
 	from, to facts.Position // the statement that it covers
 }
 
-var directivePattern = regexp.MustCompile(`(?is)^replcheck\s*:\s*(\S*)\s*([\w-]+(?:\s*,\s*[\w-]+)*)?(.*)$`)
+var directivePattern = regexp.MustCompile(`(?is)^replcheck\s*:(\s*ignore\b|\S+)\s*([\w-]+(?:\s*,\s*[\w-]+)*)?(.*)$`)
 
 func directivesOf(module *facts.Module) []directive {
 	var all []directive
@@ -45,7 +45,7 @@ func directivesOf(module *facts.Module) []directive {
 
 // read takes the check ids, and says what is wrong with the comment if anything is.
 func (d *directive) read(verb, ids string) (problem string) {
-	if !strings.EqualFold(verb, "ignore") {
+	if !strings.EqualFold(strings.TrimSpace(verb), "ignore") {
 		return "the only directive is replcheck:ignore."
 	}
 	if ids == "" {

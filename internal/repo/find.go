@@ -20,6 +20,7 @@ const StdinName = "<stdin>"
 type listing struct {
 	workingDir string
 	files      []*file
+	leftOut    []string // what an exclude pattern matched
 
 	exclude  []string
 	seen     map[string]bool // real paths of files and folders
@@ -219,6 +220,7 @@ func (w *walk) excluded(path string) bool {
 			return form == pattern || doublestar.MatchUnvalidated(pattern, form) ||
 				strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern+"/**", form)
 		}) {
+			w.leftOut = append(w.leftOut, w.nameOf(path, w.typed))
 			return true
 		}
 	}

@@ -59,7 +59,7 @@ func Load(ctx context.Context, options Options) (*facts.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &facts.Repo{Files: count, Schemas: schemas}, nil
+	return &facts.Repo{Files: count, Schemas: schemas, Excluded: found.leftOut}, nil
 }
 
 // FromString replays one script that is in no file.
