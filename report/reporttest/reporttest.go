@@ -1,0 +1,63 @@
+// Package reporttest holds the output of tests against the published JSON Schema.
+package reporttest
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/report"
+)
+
+// The published schema lets later releases add fields. Here every field must be declared.
+var schema = sync.OnceValues(func() (*jsonschema.Schema, error) {
+	_, here, _, _ := runtime.Caller(0)
+	path := filepath.Join(filepath.Dir(here), "..", "..", "docs", "report.schema.json")
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text = bytes.ReplaceAll(text, []byte(`"type": "object",`), []byte(`"type": "object", "unevaluatedProperties": false,`))
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	if err := compiler.AddResource(path, document); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(path)
+})
+
+// ValidateJSON checks the text of a report.
+func ValidateJSON(text []byte) error {
+	compiled, err := schema()
+	if err != nil {
+		return err
+	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	return compiled.Validate(value)
+}
+
+// Validate checks the report that a result would give.
+func Validate(estate *facts.Estate, result checks.Result) error {
+	result.Findings = slices.Clone(result.Findings)
+	checks.Identify(result.Findings)
+	var text bytes.Buffer
+	if err := report.New("test", time.Now(), estate, result).Write(&text, "json", report.Style{}); err != nil {
+		return err
+	}
+	return ValidateJSON(text.Bytes())
+}

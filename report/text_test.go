@@ -1,0 +1,79 @@
+package report
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"replcheck/checks"
+)
+
+func TestTextLayout(t *testing.T) {
+	r := reportOf([]checks.Finding{sampleFinding("dbo.Pull", "db/Pull.sql")},
+		checks.Coverage{Check: "agent-stale", Scope: "DIST1", Status: checks.NotChecked, Reason: "needs VIEW SERVER STATE"},
+		checks.Coverage{Check: "agent-failed", Scope: "DIST1", Status: checks.NotChecked, Reason: "needs VIEW SERVER STATE"})
+	want := `1  CRITICAL  dbts-watermark       db/Pull.sql:7:13
+   Procedure dbo.Pull closes its window at @@DBTS.
+   A late commit in dbo.Pull is skipped for good.
+   7 | SET @Top = @@DBTS;
+     |            ^
+   Table    dbo.Pull
+   Held     50 hours
+   Fix      Change dbo.Pull.
+            EXEC sp_helptext N'dbo.Pull';
+            SELECT 1;
+   Caution  Resync dbo.Pull once.
+
+Check           Critical  Warning  Note
+-----------------------------------------
+dbts-watermark  1         -        -
+
+Not checked
+  - DIST1: needs VIEW SERVER STATE (agent-stale,
+    agent-failed)
+
+1 critical; the run is incomplete.
+`
+	if diff := cmp.Diff(want, render(t, r, "text", Style{Width: 50})); diff != "" {
+		t.Error(diff)
+	}
+	coloured := render(t, r, "text", Style{Width: 50, Color: true})
+	if plain := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, ""); plain != want || coloured == want {
+		t.Errorf("colour changes the layout, or is missing:\n%s", coloured)
+	}
+}
+
+func TestTextFitsItsWidthAndCutsNoName(t *testing.T) {
+	name := "dbo." + strings.Repeat("VeryLong", 12)
+	f := sampleFinding(name, "a.sql")
+	f.Location.Source, f.Location.Column = strings.Repeat("SELECT 注文 , ", 200)+"@@DBTS"+strings.Repeat(" , 1", 200), 12*200+1
+	for _, columns := range []int{40, 60, 80, 120} {
+		out := render(t, reportOf([]checks.Finding{f}), "text", Style{Width: columns})
+		lines := strings.Split(out, "\n")
+		for i, line := range lines {
+			if width(line) > columns && !strings.Contains(line, name) {
+				t.Errorf("wider than %d: %s", columns, line)
+			}
+			if strings.HasSuffix(line, "^") {
+				if before, _, _ := strings.Cut(lines[i-1], "@@DBTS"); width(before) != len(line)-1 {
+					t.Errorf("the caret is off:\n%s\n%s", lines[i-1], line)
+				}
+			}
+		}
+		if strings.Count(out, name) != 6 || !strings.Contains(out, "EXEC sp_helptext N'"+name+"';\n") {
+			t.Errorf("a name is cut or SQL is wrapped at %d:\n%s", columns, out)
+		}
+	}
+}
+
+func TestAnIncompleteRunNeverReadsAsClean(t *testing.T) {
+	r := reportOf(nil, checks.Coverage{Check: "agent-stale", Scope: "DIST1", Status: checks.NotChecked, Reason: "it did not answer"})
+	for _, format := range FormatNames() {
+		out := render(t, r, format, Style{Width: 100})
+		if strings.Contains(out, "No findings") || !strings.Contains(out, "it did not answer") && !strings.Contains(out, "replcheck_not_checked 1") {
+			t.Errorf("%s:\n%s", format, out)
+		}
+	}
+}
