@@ -32,7 +32,7 @@ standin:
 	@go run -tags standin ./internal/standin/serve "$(SCENARIO)"
 
 dist:
-	scripts/dist.sh "$(VERSION)" $(PLATFORMS)
+	.ci/dist.sh "$(VERSION)" $(PLATFORMS)
 
 clean:
 	rm -rf bin dist

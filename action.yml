@@ -35,4 +35,4 @@ runs:
         REPLCHECK_FAIL_ON: ${{ inputs.fail-on }}
         LINT_PATHS: ${{ inputs.paths }}
         LINT_SARIF: ${{ inputs.sarif-file }}
-      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" "$RUNNER_TEMP/replcheck-bin/replcheck"
+      run: bash "$GITHUB_ACTION_PATH/.ci/action.sh" "$RUNNER_TEMP/replcheck-bin/replcheck"

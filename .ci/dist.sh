@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: scripts/dist.sh VERSION OS-ARCH...
+# Usage: .ci/dist.sh VERSION OS-ARCH...
 # Builds a static binary for each platform and packs it with the manual under dist/.
 set -eu
 version=$1
@@ -12,7 +12,7 @@ for platform in "$@"; do
 	mkdir "dist/$name"
 	CGO_ENABLED=0 GOOS=${platform%-*} GOARCH=${platform#*-} \
 		go build -trimpath -ldflags "-s -w -X replcheck/internal/cli.version=$version" -o "dist/$name/" .
-	cp -R README.md docs examples "dist/$name/"
+	cp -R README.md docs "dist/$name/"
 	case $platform in
 	windows-*) # git is at hand wherever the source is, and zip often is not
 		(
