@@ -156,8 +156,6 @@ type AgentSubscription struct {
 	PublicationID int64              `json:"publication_id"`
 	Status        SubscriptionStatus `json:"status"`
 	Articles      int64              `json:"articles"`
-	// Virtual is set when the rows' subscriber_id is negative.
-	Virtual bool `json:"virtual,omitempty"`
 	// NoSync is set when it was initialized without a snapshot.
 	NoSync bool `json:"no_sync,omitempty"`
 	// Seqno is the lowest subscription_seqno.

@@ -47,6 +47,8 @@ type PublishedDatabase struct {
 	// Transactions are the rows of MSrepl_transactions that decide anything, in seqno order: the oldest
 	// and newest few, and those on either side of each agent's position and each retention cutoff.
 	Transactions []Transaction `json:"transactions,omitempty"`
+	// HasVirtual is set when any of its rows in MSsubscriptions has a negative subscriber_id.
+	HasVirtual bool `json:"has_virtual,omitempty"`
 	// CutoffsCapped is set when too many rows precede a retention cutoff for it to have been found.
 	CutoffsCapped bool `json:"cutoffs_capped,omitempty"`
 	// CommandShare is this database's fraction of MSrepl_commands according to statistics, if there are any.

@@ -18,8 +18,6 @@ const (
 type ServerAgent struct {
 	// Jobs are those of replication and of change data capture.
 	Jobs []*Job `json:"jobs,omitempty"`
-	// AgentStarted is when SQL Server Agent last started.
-	AgentStarted time.Time `json:"agent_started,omitzero"`
 	// AgentService is nil where the server does not list the service.
 	AgentService *Service `json:"agent_service,omitempty"`
 
@@ -86,7 +84,6 @@ type AgentSwitches struct {
 	Publisher   DatabaseName `json:"publisher,omitzero"`
 	Publication string       `json:"publication,omitempty"`
 	Subscriber  DatabaseName `json:"subscriber,omitzero"`
-	Distributor string       `json:"distributor,omitempty"`
 	// AltSnapshotFolder is set when it does not read snapshots from the distributor's folder.
 	AltSnapshotFolder bool `json:"alt_snapshot_folder,omitempty"`
 }

@@ -5,9 +5,7 @@ type ErrorInfo struct {
 	Meaning string
 	Fix     string
 	Remedy  Remedy
-	// Quotable is set when the message, in any language, names objects and never row values.
-	Quotable bool
-	weight   weight
+	weight  weight
 }
 
 // Remedy groups the errors that one script mends.
@@ -78,122 +76,122 @@ var errorEntries = []struct {
 	{[]int64{547}, ErrorInfo{
 		Meaning: "a constraint rejects the change",
 		Fix:     "Mark the constraint NOT FOR REPLICATION, or publish the related tables together.",
-		Remedy:  InspectCommand, Quotable: true, weight: specific}},
+		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{544, 8102}, ErrorInfo{
 		Meaning: "an identity column at the subscriber is not marked NOT FOR REPLICATION",
 		Fix:     "Mark the identity column NOT FOR REPLICATION at the subscriber.",
-		Remedy:  InspectCommand, Quotable: true, weight: specific}},
+		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{545}, ErrorInfo{
 		Meaning: "an insert gives no value for a NOT FOR REPLICATION identity",
 		Fix:     "Find the trigger that makes the insert. Mark it NOT FOR REPLICATION, or have it supply the value when SESSIONPROPERTY('replication_agent') is set.",
-		Remedy:  InspectCommand, Quotable: true, weight: specific}},
+		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{548}, ErrorInfo{
 		Meaning: "an identity range is used up",
 		Fix:     "Renew the publisher's range, or synchronize the subscriber to renew its own. Then make the ranges larger.",
-		Remedy:  RenewRange, Quotable: true, weight: specific}},
+		Remedy:  RenewRange, weight: specific}},
 	{[]int64{20668, 21197}, ErrorInfo{
 		Meaning: "no new identity range could be allocated",
-		Fix:     "Widen the identity column's type.", Quotable: true, weight: specific}},
+		Fix:     "Widen the identity column's type.", weight: specific}},
 	{[]int64{208, 2812, 201, 8144, 207}, ErrorInfo{
 		Meaning: "a table, column or procedure is missing or out of date",
 		Fix:     "Recreate the object. sp_scriptpublicationcustomprocs at the publisher scripts the subscriber's procedures; a missing table needs a reinitialization.",
-		Remedy:  InspectCommand, Quotable: true, weight: specific}},
+		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{515, 8152}, ErrorInfo{
 		Meaning: "a column at the subscriber is stricter or shorter than the publisher's",
 		Fix:     "Give the subscriber's column the publisher's type and nullability.",
-		Remedy:  InspectCommand, Quotable: true, weight: specific}},
+		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{2628}, ErrorInfo{
 		Meaning: "a column at the subscriber is shorter than the publisher's",
 		Fix:     "Give the subscriber's column the publisher's type.",
 		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{3726, 3729, 4712}, ErrorInfo{
-		Meaning:  "a foreign key or a schema-bound object keeps the snapshot from replacing a table",
-		Fix:      "Drop what references the table at the subscriber, let the snapshot apply, and create it again.",
-		Quotable: true, weight: specific}},
+		Meaning: "a foreign key or a schema-bound object keeps the snapshot from replacing a table",
+		Fix:     "Drop what references the table at the subscriber, let the snapshot apply, and create it again.",
+		weight:  specific}},
 	{[]int64{229, 262, 916}, ErrorInfo{
-		Meaning:  "the agent's account lacks a permission",
-		Fix:      "Make the agent's account a member of db_owner in the database that the message names.",
-		Quotable: true, weight: specific}},
+		Meaning: "the agent's account lacks a permission",
+		Fix:     "Make the agent's account a member of db_owner in the database that the message names.",
+		weight:  specific}},
 	{[]int64{21074}, ErrorInfo{
 		Meaning: "the subscription has been marked inactive",
 		Fix:     "Cure the outage that kept changes waiting, then reinitialize the subscription. Restarting the agent does not help.",
-		Remedy:  Reinitialize, Quotable: true, weight: specific}},
+		Remedy:  Reinitialize, weight: specific}},
 	{[]int64{21075, 21076, 21088}, ErrorInfo{
 		Meaning: "the initial snapshot is not available",
-		Fix:     "Run the Snapshot Agent.", Remedy: RunSnapshot, Quotable: true, weight: specific}},
+		Fix:     "Run the Snapshot Agent.", Remedy: RunSnapshot, weight: specific}},
 	{[]int64{20554}, ErrorInfo{
 		Meaning: "it logged no progress within the heartbeat interval",
 		Fix:     "Look for blocking or a very large transaction before restarting it: a restart rolls its work back.",
-		Remedy:  FindStall, Quotable: true, weight: specific}},
+		Remedy:  FindStall, weight: specific}},
 	{[]int64{1205}, ErrorInfo{
 		Meaning: "it was chosen as a deadlock victim",
 		Fix:     "If this recurs, find the other party in the system_health session's deadlock graphs.",
-		Remedy:  FindStall, Quotable: true, weight: specific}},
+		Remedy:  FindStall, weight: specific}},
 	{[]int64{QueryTimeout, 1222}, ErrorInfo{
 		Meaning: "a query timed out",
 		Fix:     "Look for blocking or a very large transaction. If the work is just slow, raise -QueryTimeout in the agent's profile.",
-		Remedy:  FindStall, Quotable: true, weight: specific}},
+		Remedy:  FindStall, weight: specific}},
 	{[]int64{18456, 18452, 18486, 18487, 18488}, ErrorInfo{
-		Meaning:  "its login was refused",
-		Fix:      "Unlock the agent's account or give the agent its current password. The error log of the server that refused it says why.",
-		Quotable: true, weight: specific}},
+		Meaning: "its login was refused",
+		Fix:     "Unlock the agent's account or give the agent its current password. The error log of the server that refused it says why.",
+		weight:  specific}},
 	{[]int64{4060, 927, 942, 976, 978, 3906}, ErrorInfo{
-		Meaning:  "a database cannot be opened or written",
-		Fix:      "Bring the database online and writable, or point the agent at the primary, and check that its account has a user there.",
-		Quotable: true, weight: specific}},
+		Meaning: "a database cannot be opened or written",
+		Fix:     "Bring the database online and writable, or point the agent at the primary, and check that its account has a user there.",
+		weight:  specific}},
 	{[]int64{53, 64, 10054, 10060, 10061, 11001}, ErrorInfo{
-		Meaning:  "a server cannot be reached",
-		Fix:      "Check that the server is up, and that its name and port can be reached from where the agent runs.",
-		Quotable: true, weight: specific}},
+		Meaning: "a server cannot be reached",
+		Fix:     "Check that the server is up, and that its name and port can be reached from where the agent runs.",
+		weight:  specific}},
 	{[]int64{20084}, ErrorInfo{
-		Meaning:  "it cannot connect to a server",
-		Fix:      "Check the server, the network, the agent's credentials and the server's certificate.",
-		Quotable: true, weight: outline}},
+		Meaning: "it cannot connect to a server",
+		Fix:     "Check the server, the network, the agent's credentials and the server's certificate.",
+		weight:  outline}},
 	{[]int64{20016}, ErrorInfo{
-		Meaning:  "it cannot read a snapshot file",
-		Fix:      "Put snapshots on a UNC share that the agent's account can read. If the files are gone, run the Snapshot Agent again.",
-		Quotable: true, weight: specific}},
+		Meaning: "it cannot read a snapshot file",
+		Fix:     "Put snapshots on a UNC share that the agent's account can read. If the files are gone, run the Snapshot Agent again.",
+		weight:  specific}},
 	{[]int64{15517, 15404}, ErrorInfo{
 		Meaning: "the database has no valid owner",
 		Fix:     "Give the database an owner that exists, then start the agent.",
-		Remedy:  SetOwner, Quotable: true, weight: specific}},
+		Remedy:  SetOwner, weight: specific}},
 	{[]int64{18752}, ErrorInfo{
-		Meaning:  "another connection is already reading the log",
-		Fix:      "End the session that ran sp_replcmds or sp_repldone, or stop the second Log Reader or the capture job.",
-		Quotable: true, weight: specific}},
+		Meaning: "another connection is already reading the log",
+		Fix:     "End the session that ran sp_replcmds or sp_repldone, or stop the second Log Reader or the capture job.",
+		weight:  specific}},
 	{[]int64{18805}, ErrorInfo{
-		Meaning:  "a log record cannot be turned into a command",
-		Fix:      "Back up the published database and its log, apply the latest cumulative update, and call Microsoft support.",
-		Quotable: true, weight: specific}},
+		Meaning: "a log record cannot be turned into a command",
+		Fix:     "Back up the published database and its log, apply the latest cumulative update, and call Microsoft support.",
+		weight:  specific}},
 	{[]int64{20015}, ErrorInfo{
-		Meaning:  "a snapshot folder cannot be deleted",
-		Fix:      "Give the SQL Server and SQL Server Agent service accounts delete rights on both the share and the folder, or remove that folder by hand.",
-		Quotable: true, weight: specific}},
+		Meaning: "a snapshot folder cannot be deleted",
+		Fix:     "Give the SQL Server and SQL Server Agent service accounts delete rights on both the share and the folder, or remove that folder by hand.",
+		weight:  specific}},
 	{[]int64{9002}, ErrorInfo{
-		Meaning:  "a transaction log is full",
-		Fix:      "See log_reuse_wait_desc for the database that the message names, and clear what holds its log.",
-		Quotable: true, weight: specific}},
+		Meaning: "a transaction log is full",
+		Fix:     "See log_reuse_wait_desc for the database that the message names, and clear what holds its log.",
+		weight:  specific}},
 	{[]int64{1101, 1105}, ErrorInfo{
-		Meaning:  "a database has run out of space",
-		Fix:      "Let the database that the message names grow, or add a file.",
-		Quotable: true, weight: specific}},
+		Meaning: "a database has run out of space",
+		Fix:     "Let the database that the message names grow, or add a file.",
+		weight:  specific}},
 	{[]int64{7139}, ErrorInfo{
 		Meaning: "a value is longer than max text repl size",
-		Fix:     "Raise max text repl size at the publisher, or set it to -1.", Quotable: true, weight: specific}},
+		Fix:     "Raise max text repl size at the publisher, or set it to -1.", weight: specific}},
 	{[]int64{20574}, ErrorInfo{
 		Meaning: "the subscriber's data failed validation",
-		Fix:     "Compare the tables with tablediff, then repair the rows or reinitialize.", Quotable: true, weight: specific}},
+		Fix:     "Compare the tables with tablediff, then repair the rows or reinitialize.", weight: specific}},
 	{[]int64{22815}, ErrorInfo{
 		Meaning: "two peers changed the same row",
 		Fix:     "Resolve the conflict, and give each row one node that writes it.", Remedy: InspectCommand, weight: specific}},
 	{[]int64{21879, 21892}, ErrorInfo{
-		Meaning:  "the redirected publisher cannot be queried",
-		Fix:      "Run sp_validate_replica_hosts_as_publishers at the distributor, and mend the linked servers that it reports.",
-		Quotable: true, weight: specific}},
+		Meaning: "the redirected publisher cannot be queried",
+		Fix:     "Run sp_validate_replica_hosts_as_publishers at the distributor, and mend the linked servers that it reports.",
+		weight:  specific}},
 	{[]int64{20011}, ErrorInfo{
-		Meaning:  "it could not run a procedure at the publisher",
-		Fix:      "Check the published database's owner, then run the agent with -Output and -OutputVerboseLevel 2 to see the reason.",
-		Quotable: true, weight: outline}},
+		Meaning: "it could not run a procedure at the publisher",
+		Fix:     "Check the published database's owner, then run the agent with -Output and -OutputVerboseLevel 2 to see the reason.",
+		weight:  outline}},
 	{[]int64{14151, 14152, 20557, 22037, 3621, 266}, ErrorInfo{
 		Fix:    "Read the agent's job history for the reason, or run the agent with -Output and -OutputVerboseLevel 2.",
 		weight: wrapper}},

@@ -88,7 +88,7 @@ func (a *Agent) state() State {
 		return Stopped
 	case last == nil:
 		return NeverRan
-	case a.Failures != nil || last.Status == facts.RunRetrying:
+	case last.Status == facts.RunRetrying, a.Failures != nil && last.Time.Sub(a.Failures.Last) < Heartbeat:
 		return Retrying
 	case last.Status == facts.RunSucceeded:
 		return Finished

@@ -27,6 +27,7 @@ type Distributor struct {
 	Watermarks []*Watermark
 	Retention  Retention
 
+	estate       *facts.Estate
 	publications map[int64]*facts.DistributedPublication
 	byPublisher  map[facts.DatabaseName][]*Agent
 }
@@ -50,6 +51,7 @@ func describe(server *facts.Server, db *facts.Database, jobs *jobIndex) *Distrib
 		Distribution: db.Distribution, Server: server, Database: db,
 		Name:         facts.DatabaseName{Server: server.Name, Database: db.Name},
 		Retention:    RetentionOf(server, db.Name),
+		estate:       jobs.estate,
 		publications: map[int64]*facts.DistributedPublication{},
 		byPublisher:  map[facts.DatabaseName][]*Agent{},
 	}
@@ -81,34 +83,44 @@ func (t *Topology) Distributor(db *facts.Database) *Distributor {
 // Serving finds the distributor of a database on a scanned publisher, and the name that it knows
 // the database by. That is another server's after an availability group has failed over.
 func (t *Topology) Serving(published facts.DatabaseName) (*Distributor, facts.DatabaseName) {
-	for _, d := range t.Distributors {
-		for _, known := range d.Publishers() {
-			if slices.ContainsFunc(t.NamesOf(d, known), func(name facts.DatabaseName) bool { return name.Key() == published.Key() }) {
-				return d, known
+	names := []facts.DatabaseName{published}
+	if server := t.estate.Server(published.Server); server != nil && server.Database(published.Database) != nil {
+		names = server.NamesOf(server.Database(published.Database))
+	}
+	for _, name := range names {
+		for _, d := range t.Distributors {
+			if publications := d.PublicationsOf(name); len(publications) > 0 {
+				return d, publications[0].Database
+			}
+			if agents := d.AgentsOf(name); len(agents) > 0 {
+				return d, agents[0].Publisher
 			}
 		}
 	}
 	return nil, published
 }
 
-// NamesOf lists what a published database goes by: the distributor's name for it, then
-// its names on the scanned replicas of its availability group.
-func (t *Topology) NamesOf(d *Distributor, known facts.DatabaseName) []facts.DatabaseName {
-	names := []facts.DatabaseName{known}
-	for _, server := range t.estate.Servers {
-		db := server.Database(known.Database)
-		if db == nil || db.Availability == nil || strings.EqualFold(server.Name, known.Server) {
-			continue
-		}
-		isReplica := slices.ContainsFunc(db.Availability.Replicas, func(r facts.Replica) bool {
-			return strings.EqualFold(r.Server, known.Server)
-		})
-		listener, _, _ := strings.Cut(d.RedirectOf(known), ",")
-		if isReplica || listener != "" && strings.EqualFold(listener, db.Availability.Listener) {
-			names = append(names, facts.DatabaseName{Server: server.Name, Database: db.Name})
+// Copies lists the scanned databases that a distributor's name for a database can mean:
+// one, or one for each scanned replica of its availability group.
+func (d *Distributor) Copies(known facts.DatabaseName) []Copy {
+	var copies []Copy
+	for _, server := range d.estate.Servers {
+		if db := server.Database(known.Database); db != nil && server.KnownAs(db, known) {
+			copies = append(copies, Copy{server, db})
 		}
 	}
-	return names
+	return copies
+}
+
+// Copy is a database on a scanned server.
+type Copy struct {
+	Server   *facts.Server
+	Database *facts.Database
+}
+
+// Name is what findings on that server call the database.
+func (c Copy) Name() facts.DatabaseName {
+	return facts.DatabaseName{Server: c.Server.Name, Database: c.Database.Name}
 }
 
 // LogReader finds the Log Reader of a database on a scanned publisher, or nil.

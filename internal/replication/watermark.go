@@ -54,11 +54,9 @@ type Standing struct {
 func (s Standing) Counts() bool { return s.Excluded == "" }
 
 func newWatermark(d *Distributor, db *facts.PublishedDatabase, agents []*Agent) *Watermark {
-	w := &Watermark{Distributor: d, Database: db}
+	w := &Watermark{Distributor: d, Database: db, ImmediateSync: db.HasVirtual}
 	for _, agent := range agents {
 		w.Standings = append(w.Standings, w.standing(agent))
-		w.ImmediateSync = w.ImmediateSync ||
-			slices.ContainsFunc(agent.Subscriptions, func(s facts.AgentSubscription) bool { return s.Virtual })
 	}
 	slices.SortStableFunc(w.Standings, func(a, b Standing) int {
 		return cmp.Or(cmp.Compare(a.Excluded, b.Excluded), a.Position.Compare(b.Position))
@@ -70,7 +68,7 @@ func newWatermark(d *Distributor, db *facts.PublishedDatabase, agents []*Agent) 
 
 	var expired facts.Seqno
 	for _, t := range db.Transactions {
-		age := d.Now().Sub(t.Entered)
+		age := d.Since(t.Entered)
 		if (w.Hold == nil || t.Seqno.Compare(*w.Hold) < 0) && age >= d.Retention.Min {
 			w.Seqno = t.Seqno
 		}

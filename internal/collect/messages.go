@@ -1,0 +1,119 @@
+package collect
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/redact"
+	"replcheck/internal/replication"
+)
+
+// message keeps what is safe of an error, a history comment or a job's message. Any of
+// them can quote a row's key, and they are localized, so the text is dropped and only
+// what a known English wording names is picked out. An unknown wording yields nothing.
+func (s *scope) message(number int64, text string) facts.Message {
+	m := facts.Message{Number: number}
+	if s.keepRowValues {
+		m.Text = redact.Prose(text)
+	}
+	text = jobPreamble.ReplaceAllString(text, "")
+	if match := jobErrorNumber.FindStringSubmatch(text); m.Number == 0 && match != nil {
+		m.Number, _ = strconv.ParseInt(match[1], 10, 64) // at most five digits
+	}
+	for _, known := range wordings {
+		if m.Number != 0 && m.Number != known.number {
+			continue
+		}
+		if match := known.start.FindStringSubmatch(text); match != nil {
+			m.Number, m.Object = known.number, strings.Join(match[1:], "")
+			break
+		}
+	}
+	if m.Number == folderNotRemoved || m.Number == snapshotUnreadable {
+		m.Object = strings.TrimRight(filePath.FindString(text), ". ")
+	}
+	for _, known := range topics {
+		if known.phrase.MatchString(text) {
+			m.Topic = known.topic
+			break
+		}
+	}
+	return m
+}
+
+// The errors whose message holds a path, in every language.
+const folderNotRemoved, snapshotUnreadable = 20015, 20016
+
+var (
+	jobPreamble    = regexp.MustCompile(`^Executed as user: .*?\. `)
+	jobErrorNumber = regexp.MustCompile(`\[SQLSTATE \w{5}\] \(Error (\d{1,5})\)`)
+	filePath       = regexp.MustCompile(`(?:\\\\|\b[A-Za-z]:\\|\B/\w+/)(?:[^'"«»\s]| [^'"«»\s\\]*\\)*`)
+)
+
+type wording struct {
+	number int64
+	start  *regexp.Regexp
+}
+
+// starting matches from the start of a message, which a row's value never is. NAME is the object to keep.
+func starting(number int64, pattern string) wording {
+	return wording{number, regexp.MustCompile(`^` + strings.Replace(pattern, "NAME", `['"]([^'"]{1,400})['"]`, 1))}
+}
+
+var wordings = []wording{
+	starting(20598, `The row was not found at the Subscriber when applying the replicated(?: \S+ command for Table NAME)?`),
+	starting(2601, `Cannot insert duplicate key row in object NAME`),
+	starting(2627, `Violation of [A-Z ]+ constraint '[^']*'(?:\. Cannot insert duplicate key in object NAME)?`),
+	starting(547, `The \w+ statement conflicted with the [A-Z ]+ constraint NAME`),
+	starting(544, `Cannot insert explicit value for identity column in table NAME`),
+	starting(545, `Explicit value must be specified for identity column in table NAME`),
+	starting(548, `The insert failed\. It conflicted with an identity range check constraint(?: in database '[^']*', replicated table NAME)?`),
+	starting(8102, `Cannot update identity column NAME`),
+	starting(207, `Invalid column name NAME`),
+	starting(208, `Invalid object name NAME`),
+	starting(2812, `Could not find stored procedure NAME`),
+	starting(515, `Cannot insert the value NULL into column '[^']*', table NAME`),
+	starting(2628, `String or binary data would be truncated in table NAME`),
+	starting(3726, `Could not drop object NAME because it is referenced`),
+	starting(229, `The \w+ permission was denied on the object NAME`),
+	starting(18456, `Login failed for user NAME`),
+	starting(4060, `Cannot open database NAME`),
+	starting(9002, `The transaction log for database NAME is full`),
+	starting(1105, `Could not allocate space for object '[^']*'(?:\.'[^']*')? in database NAME`),
+	starting(1205, `Transaction \(Process ID \d+\) was deadlocked`),
+	starting(15517, `Cannot execute as the database principal`),
+	starting(20011, `The process could not execute NAME`),
+	starting(20084, `The process could not connect to \w+ NAME`),
+	starting(20554, `The replication agent has not logged a progress message`),
+	starting(21074, `The subscription\(s\) have been marked inactive`),
+	starting(snapshotUnreadable, `The process could not read file`),
+	starting(folderNotRemoved, `Could not remove directory`),
+	starting(replication.QueryTimeout, `Query timeout expired`),
+}
+
+var topics = []struct {
+	topic  facts.Topic
+	phrase *regexp.Regexp
+}{
+	{facts.WaitingForReplica, regexp.MustCompile(`(?i)waiting for .*(log backup|mirroring partner|secondary|replica\b)`)},
+	{facts.WaitingForSnapshot, regexp.MustCompile(`(?i)snapshot .*is not (yet )?available`)},
+	{facts.ApplyingSnapshot, regexp.MustCompile(`(?i)^(bulk cop|appl(ied|ying) (the )?(script|snapshot)|creating .*index)`)},
+	{facts.ScanningLog, regexp.MustCompile(`(?i)scanning the transaction log|log records have been scanned`)},
+	{facts.JobOwnerRejected, regexp.MustCompile(`(?i)the owner \(.*\) of job .* server access`)},
+	{facts.JobProxyRejected, regexp.MustCompile(`(?i)error authenticating proxy|could not get proxy data`)},
+}
+
+// errorNumber reads MSrepl_errors.error_code, which is text: 20598, MSSQL_REPL20011, MSSQL_ENG002627 or an ODBC state.
+func errorNumber(code string) int64 {
+	code = strings.ToUpper(strings.TrimSpace(code))
+	if code == "HYT00" {
+		return replication.QueryTimeout
+	}
+	number, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimPrefix(code, "MSSQL_REPL"), "MSSQL_ENG"), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return number
+}

@@ -1,0 +1,9 @@
+-- Purpose: The retention of each distribution database.
+-- Facts: distribution_settings
+-- Runs in: msdb
+-- Needs: SELECT ON dbo.MSdistributiondbs
+SELECT d.name AS [database],
+       d.min_distretention AS retention_min,
+       d.max_distretention AS retention_max
+FROM dbo.MSdistributiondbs AS d
+ORDER BY d.name;
