@@ -52,7 +52,7 @@ func Credentials(text string) string {
 		case token.Kind == tsql.TokenComment:
 			blanked = inComment(source)
 		case token.Kind == tsql.TokenString, token.Kind == tsql.TokenInvalid, strings.HasPrefix(source, `"`):
-			blanked = inQuotes(source, inProse)
+			blanked = inQuotes(source, Prose)
 		}
 		if blanked != source {
 			out.WriteString(text[from:token.Start] + blanked)

@@ -46,7 +46,8 @@ func patterns(expressions ...string) []*regexp.Regexp {
 	return compiled
 }
 
-func inProse(text string) string {
+// Prose blanks the passwords and keys in text that need not be T-SQL, such as an error message.
+func Prose(text string) string {
 	if !hasHint(text) {
 		return text
 	}
@@ -65,7 +66,7 @@ func inComment(comment string) string {
 	if !hasHint(comment) {
 		return comment
 	}
-	return changeGroups(comment, betweenMarks, func(text string) string { return blankAll(inProse(text), inCommentOnly) })
+	return changeGroups(comment, betweenMarks, func(text string) string { return blankAll(Prose(text), inCommentOnly) })
 }
 
 var betweenMarks = regexp.MustCompile(`(?s)(?:/\*|\*/)|(.+?)(?:/\*|\*/|$)`)
