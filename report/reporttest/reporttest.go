@@ -3,9 +3,6 @@ package reporttest
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -13,29 +10,25 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"replcheck/checks"
+	"replcheck/docs"
 	"replcheck/internal/facts"
 	"replcheck/report"
 )
 
 // The published schema lets later releases add fields. Here every field must be declared.
 var schema = sync.OnceValues(func() (*jsonschema.Schema, error) {
-	_, here, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(here), "..", "..", "docs", "report.schema.json")
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	text = bytes.ReplaceAll(text, []byte(`"type": "object",`), []byte(`"type": "object", "unevaluatedProperties": false,`))
+	const name = "report.schema.json"
+	text := bytes.ReplaceAll(docs.ReportSchema, []byte(`"type": "object",`), []byte(`"type": "object", "unevaluatedProperties": false,`))
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	if err := compiler.AddResource(path, document); err != nil {
+	if err := compiler.AddResource(name, document); err != nil {
 		return nil, err
 	}
-	return compiler.Compile(path)
+	return compiler.Compile(name)
 })
 
 // ValidateJSON checks the text of a report.

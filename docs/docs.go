@@ -1,0 +1,9 @@
+// Package docs offers the manual's machine-readable parts to the tests.
+package docs
+
+import _ "embed"
+
+// ReportSchema is the JSON Schema of a report.
+//
+//go:embed report.schema.json
+var ReportSchema []byte
