@@ -21,7 +21,9 @@ type Scan struct {
 // Live starts the healthy topology with a scenario applied, reads every server through the real driver, and runs the checks.
 func Live(tb testing.TB, scenario string, list ...checks.Check) Scan {
 	tb.Helper()
-	return Judge(Collect(tb, Options(tb, standin.Start(tb, scenario))), checks.Settings{}, list...)
+	scan := Judge(Collect(tb, Options(tb, standin.Start(tb, scenario))), checks.Settings{}, list...)
+	wantWholeTickets(tb, scan.Estate, scan.Findings, scan.Coverage)
+	return scan
 }
 
 // Options reads the named servers of a stand-in, or all of them, as its sysadmin.
