@@ -173,3 +173,25 @@ func (a *Agent) UntilDeactivation() *time.Duration {
 	}
 	return new(max(a.Distributor.Retention.Deactivation-waiting, 0))
 }
+
+// RunsOn names the server whose SQL Server Agent starts the agent.
+func (a *Agent) RunsOn() string {
+	switch {
+	case a.JobHost != nil:
+		return a.JobHost.Name
+	case a.Pull:
+		return a.Subscriber.Server
+	}
+	return a.Distributor.Name.Server
+}
+
+// JobName names the agent's job, or is empty. A job at the distributor that could not be read is taken to have the agent's name.
+func (a *Agent) JobName() string {
+	switch {
+	case a.Job != nil:
+		return a.Job.Name
+	case a.JobHost == nil && a.LocalJob && !a.Pull:
+		return a.Name
+	}
+	return ""
+}
