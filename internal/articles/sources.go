@@ -47,7 +47,7 @@ func (w *Writes) addMergeSubscriptions() {
 func (w *Writes) addFromPublishers() {
 	for _, server := range w.place.Estate.Servers {
 		for _, db := range server.Databases {
-			publisher := facts.DatabaseName{Server: server.Name, Database: db.Name}
+			publisher := server.NameOf(db)
 			for _, publication := range db.Publications {
 				if slices.ContainsFunc(publication.Subscribers, w.isHere) || w.subscribes(publisher, publication.Name) {
 					w.addPublication(publisher, publication)

@@ -130,7 +130,7 @@ func (t tablesByID) readConstraints(s *scope) {
 	type keyRow struct {
 		ObjectID int64
 		facts.ForeignKey
-		ColumnName string
+		ColumnName, ReferencedColumn string
 	}
 	var key *facts.ForeignKey
 	var owner int64
@@ -142,6 +142,9 @@ func (t tablesByID) readConstraints(s *scope) {
 		}
 		if r.ColumnName != "" {
 			key.Columns = append(key.Columns, r.ColumnName)
+		}
+		if r.ReferencedColumn != "" {
+			key.ReferencedColumns = append(key.ReferencedColumns, r.ReferencedColumn)
 		}
 	}
 	type checkRow struct {

@@ -120,6 +120,7 @@ type ForeignKey struct {
 	Name              string     `json:"name"`
 	Columns           []string   `json:"columns,omitempty"`
 	References        ObjectName `json:"references"`
+	ReferencedColumns []string   `json:"referenced_columns,omitempty"`
 	OnDelete          RefAction  `json:"on_delete,omitempty"`
 	OnUpdate          RefAction  `json:"on_update,omitempty"`
 	NotForReplication bool       `json:"not_for_replication,omitempty"`

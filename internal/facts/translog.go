@@ -1,6 +1,9 @@
 package facts
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // The groups that say what holds a transaction log.
 const (
@@ -76,4 +79,15 @@ func (db *Database) LogIsRead() bool { return db.IsPublished || db.IsCDCEnabled 
 // reader, or for a replica that its reader waits for too.
 func (db *Database) LogHeld() bool {
 	return db.LogReuseWait == WaitsForReplication || db.LogReuseWait == WaitsForReplica && db.LogIsRead()
+}
+
+// Holder says in a few words who has the transaction open.
+func (t OpenTransaction) Holder() string {
+	switch {
+	case t.Session == 0:
+		return "a distributed transaction with no session"
+	case t.Program == "":
+		return fmt.Sprintf("session %d", t.Session)
+	}
+	return fmt.Sprintf("session %d, %s", t.Session, t.Program)
 }
