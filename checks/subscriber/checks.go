@@ -1,7 +1,7 @@
-// Package subscriber checks the tables that agents write at a subscriber.
+// Package subscriber checks for objects at a subscriber that get in its agent's way.
 package subscriber
 
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{}
+var Checks = []checks.Check{triggerNotNFR, constraintNotNFR, identityNotNFR}

@@ -4,4 +4,4 @@ package translog
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{}
+var Checks = []checks.Check{logHeld, captureStalled, replicaHoldsReader, longTransaction}

@@ -1,0 +1,75 @@
+package publisher
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/tsql"
+)
+
+var notRedirected = checks.Check{
+	ID:       "ag-publisher-not-redirected",
+	Title:    "A published availability database is not redirected to its listener",
+	Severity: checks.Warning,
+	Help: checks.Help{
+		Why: "Agents connect to the replica that first published a database unless the distributor redirects them to the " +
+			"group's listener. Without that, the first failover stops the Log Reader, Snapshot and Merge Agents. It is critical " +
+			"once the primary is another replica.",
+		Quiet: "Databases in no availability group. The check needs both the publisher and its distributor.",
+		Confirm: "In the distribution database:\n" +
+			"\tSELECT original_publisher, publisher_db, redirected_publisher FROM dbo.MSredirected_publishers;",
+		Fix: "Make every replica a publisher of the same distributor, run sp_redirect_publisher with the listener's name, and " +
+			"test the result with sp_validate_replica_hosts_as_publishers.",
+	},
+	Scope: checks.EachPublished,
+	Run: func(p *checks.Pass) {
+		db := p.Database
+		if db.GroupDatabaseID == "" && db.Availability == nil || p.Server.Platform == facts.ManagedInstance {
+			p.NotApplicable("it is in no availability group")
+			return
+		}
+		if !onPrimary(p, facts.AvailabilityReplicas) {
+			return
+		}
+		d, known := checks.Derive(p, replication.Survey, p.Estate).Serving(p.Server.NameOf(db))
+		if d == nil {
+			p.Partial("redirection", "no distributor that was scanned lists a publication of this database")
+			return
+		}
+		if p.RequireOf(d.Server, d.Database, facts.RedirectedPublishers) && d.RedirectOf(known) == "" {
+			p.Report(redirectFinding(p, d, known))
+		}
+	},
+}
+
+func redirectFinding(p *checks.Pass, d *replication.Distributor, known facts.DatabaseName) checks.Finding {
+	db := p.Database
+	f := checks.Finding{
+		Title: fmt.Sprintf("Replication of %s will stop at the next failover, because its agents are not redirected to the listener", db.Name),
+		Detail: fmt.Sprintf("%s has no redirection for this availability database, so its agents always connect to %s. "+
+			"They fail whenever another replica is primary, and the log grows until they are mended.", d.Name, known.Server),
+		Object:   checks.Object{Kind: "database", Name: db.Name},
+		Evidence: checks.Evidence{checks.Text("original_publisher", known.Server), checks.Text("distributor", d.Name.String())},
+		Fix: checks.Fix{
+			Summary: fmt.Sprintf("Give the availability group a listener, then redirect the publisher to it with sp_redirect_publisher in %s.", d.Name),
+			Caution: "Every replica must first be set up as a publisher of this distributor, with a linked server to each subscriber.",
+		},
+	}
+	if !strings.EqualFold(known.Server, p.Server.Name) {
+		f.Severity, f.TimeLeft = checks.Critical, new(time.Duration(0))
+		f.Title = fmt.Sprintf("%s has failed over to %s, but its agents still connect to %s", db.Name, p.Server.Name, known.Server)
+		f.About = []checks.Subject{checks.AboutLog(known)}
+	}
+	if group := db.Availability; group != nil && group.Listener != "" {
+		f.Evidence = append(f.Evidence, checks.Text("availability_group", group.Group), checks.Text("listener", group.Listener))
+		f.Fix.Summary = fmt.Sprintf("On %s, redirect the publisher to the listener, then restart its agents.", d.Name.Server)
+		f.Fix.SQL = checks.Script(d.Name.Database, fmt.Sprintf(
+			"EXEC sys.sp_redirect_publisher @original_publisher = %s, @publisher_db = %s, @redirected_publisher = %s;",
+			tsql.QuoteString(known.Server), tsql.QuoteString(known.Database), tsql.QuoteString(group.Listener)))
+	}
+	return f
+}

@@ -1,0 +1,55 @@
+package publisher
+
+import (
+	"fmt"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/tsql"
+)
+
+var ddlNotReplicated = checks.Check{
+	ID:       "ddl-not-replicated",
+	Title:    "A publication does not replicate schema changes",
+	Severity: checks.Note,
+	Help: checks.Help{
+		Why: "With replicate_ddl off, an ALTER TABLE stays on the publisher. A new column never reaches subscribers, and a " +
+			"widened one stops the agent at the first value that does not fit. The option is often turned off for one deployment and forgotten.",
+		Quiet: "Snapshot publications, which send the schema each time, and publications for subscribers that are not SQL Server.",
+		Confirm: "In the published database (dbo.sysmergepublications for merge):\n" +
+			"\tSELECT name, replicate_ddl FROM dbo.syspublications;",
+		Fix: "Turn it on with sp_changepublication or sp_changemergepublication, unless you deploy schema changes to subscribers yourself.",
+	},
+	Scope: checks.EachPublished,
+	Run: func(p *checks.Pass) {
+		if !onPrimary(p, facts.Publications, facts.MergePublications) {
+			return
+		}
+		for _, publication := range p.Database.Publications {
+			if !publication.ReplicatesDDL && !publication.SnapshotOnly && !publication.NonSQLSubscribers {
+				p.Report(ddlFinding(p, publication.Name, "sp_changepublication"))
+			}
+		}
+		for _, publication := range p.Database.MergePublications {
+			if publication.Own && !publication.ReplicatesDDL {
+				p.Report(ddlFinding(p, publication.Name, "sp_changemergepublication"))
+			}
+		}
+	},
+}
+
+func ddlFinding(p *checks.Pass, publication, procedure string) checks.Finding {
+	return checks.Finding{
+		Title: fmt.Sprintf("The publication %s does not replicate schema changes", publication),
+		Detail: "A column that is added at the publisher never reaches subscribers, and one that is widened stops the agent " +
+			"at the first value that does not fit there.",
+		Object:   publicationObject(publication),
+		Evidence: checks.Evidence{checks.Flag("replicate_ddl", false)},
+		Fix: checks.Fix{
+			Summary: fmt.Sprintf("Unless subscribers' schemas are deployed separately, turn the option on at %s.", p.Server.Name),
+			SQL: checks.Script(p.Database.Name,
+				fmt.Sprintf("EXEC sys.%s @publication = %s, @property = N'replicate_ddl', @value = N'1';", procedure, tsql.QuoteString(publication))),
+			Caution: "Changes that were made while it was off are not sent. Compare the schemas first.",
+		},
+	}
+}

@@ -1,0 +1,98 @@
+package publisher
+
+import (
+	"fmt"
+	"slices"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/tsql"
+)
+
+var orphaned = checks.Check{
+	ID:       "orphaned-replication",
+	Title:    "Replication is set up and delivers to nobody",
+	Severity: checks.Note,
+	Help: checks.Help{
+		Why: "A database that is still marked as published, or a publication whose last subscriber has gone, keeps its costs: " +
+			"agents run, tables cannot be truncated or renamed, and a Log Reader that nobody watches can fill the log.",
+		Quiet: "Anonymous subscribers that only the distributor knows. A login that cannot read the publication tables gets " +
+			"not checked, not a finding. A set-up in progress, and a third-party log reader's publication, do look like this: suppress those.",
+		Confirm: "In the published database:\n" +
+			"\tEXEC sys.sp_helppublication;\n" +
+			"\tEXEC sys.sp_helpsubscription;",
+		Fix: "If it is no longer wanted, drop the publication, then turn publishing off with sp_replicationdboption.",
+	},
+	Scope: checks.EachPublished,
+	Run: func(p *checks.Pass) {
+		db := p.Database
+		if !onPrimary(p, facts.Publications, facts.PublicationSubscribers, facts.MergePublications, facts.MergeReplicas) {
+			return
+		}
+		if db.IsPublished && len(db.Publications) == 0 {
+			p.Report(unusedOption(p, "publish"))
+		}
+		if db.IsMergePublished && !slices.ContainsFunc(db.MergePublications, func(m *facts.MergePublication) bool { return m.Own }) {
+			p.Report(unusedOption(p, "merge publish"))
+		}
+		for _, publication := range db.Publications {
+			if len(publication.Subscribers) == 0 && !distributorKnowsSubscriber(p, publication.Name) {
+				p.Report(unsubscribed(p, publication.Name, "sp_droppublication"))
+			}
+		}
+		for _, publication := range db.MergePublications {
+			if publication.Own && len(publication.Replicas) == 0 && !distributorKnowsSubscriber(p, publication.Name) {
+				p.Report(unsubscribed(p, publication.Name, "sp_dropmergepublication"))
+			}
+		}
+	},
+}
+
+// distributorKnowsSubscriber finds anonymous subscribers, which the publisher does not list.
+// It also answers yes if the distributor's agents could not be read.
+func distributorKnowsSubscriber(p *checks.Pass, publication string) bool {
+	d, known := checks.Derive(p, replication.Survey, p.Estate).Serving(p.Server.NameOf(p.Database))
+	if d == nil {
+		return false
+	}
+	if !p.RequireOf(d.Server, d.Database, facts.Agents, facts.AgentSubscriptions) {
+		return true
+	}
+	return slices.ContainsFunc(d.AgentsOf(known), func(agent *replication.Agent) bool {
+		return len(agent.Writes()) > 0 &&
+			slices.ContainsFunc(agent.Publications, func(served *facts.DistributedPublication) bool { return served.Name == publication })
+	})
+}
+
+func unusedOption(p *checks.Pass, option string) checks.Finding {
+	db := p.Database
+	return checks.Finding{
+		Title: fmt.Sprintf("%s has the %s option on and no publication of that kind", db.Name, option),
+		Detail: "That is left when publications are dropped, or when a published database is restored. It does no harm by " +
+			"itself, but the database cannot be dropped or detached, and records marked for replication would hold its log.",
+		Object: checks.Object{Kind: "database", Name: db.Name}, Key: []string{option},
+		Evidence: checks.Evidence{checks.Text("option", option), checks.Count("publications", 0)},
+		Fix: checks.Fix{
+			Summary: fmt.Sprintf("Unless a publication is about to be created, turn the option off on %s.", p.Server.Name),
+			SQL: checks.Script(db.Name, fmt.Sprintf("EXEC sys.sp_replicationdboption @dbname = %s, @optname = %s, @value = N'false';",
+				tsql.QuoteString(db.Name), tsql.QuoteString(option))),
+			Caution: "This also drops any such publication that has been created since the scan.",
+		},
+	}
+}
+
+func unsubscribed(p *checks.Pass, publication, procedure string) checks.Finding {
+	return checks.Finding{
+		Title:    fmt.Sprintf("The publication %s has no subscriber", publication),
+		Detail:   "Its agents still run and its tables keep the restrictions of published tables, for nobody's benefit.",
+		Object:   publicationObject(publication),
+		Evidence: checks.Evidence{checks.Count("subscribers", 0)},
+		Fix: checks.Fix{
+			Summary: fmt.Sprintf("If it is no longer wanted, script it out and drop it on %s.", p.Server.Name),
+			SQL:     checks.Script(p.Database.Name, fmt.Sprintf("EXEC sys.%s @publication = %s;", procedure, tsql.QuoteString(publication))),
+			Caution: "Some third-party tools read the log through a publication with no subscriber, and anonymous subscribers " +
+				"are known only to the distributor. Both lose their changes if it is dropped.",
+		},
+	}
+}

@@ -1,0 +1,82 @@
+package subscriber
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"replcheck/checks"
+	"replcheck/internal/articles"
+	"replcheck/internal/facts"
+	"replcheck/internal/tsql"
+)
+
+var triggerNotNFR = checks.Check{
+	ID:       "subscriber-trigger-not-nfr",
+	Title:    "A trigger on a subscribed table fires for replicated changes",
+	Severity: checks.Note,
+	Help: checks.Help{
+		Why: "A trigger that is not marked NOT FOR REPLICATION runs for every row that the agent applies. It slows delivery, " +
+			"repeats work that the publisher's trigger has done and replicated, and stops the agent when it fails. That is often " +
+			"deliberate, so it is a note unless an agent's error names the trigger.",
+		Quiet: "Disabled triggers, those that replication generates, those that test SESSIONPROPERTY('replication_agent'), and " +
+			"tables that are local or only loaded by snapshots.",
+		Confirm: "In the subscriber database:\n" +
+			"\tSELECT name, OBJECT_NAME(parent_id) AS on_table FROM sys.triggers\n" +
+			"\tWHERE parent_class = 1 AND is_disabled = 0 AND is_not_for_replication = 0 AND is_ms_shipped = 0;",
+		Fix: "Unless it is meant to run for replicated changes, alter it and put NOT FOR REPLICATION just before AS.",
+	},
+	Scope: checks.EachSubscriber,
+	Run: func(p *checks.Pass) {
+		delivered := deliveries(p, facts.Modules)
+		failing := rejections(p)
+		for _, d := range delivered {
+			for _, trigger := range p.Schema.Triggers(d.Table.Name) {
+				if !firesForAgent(trigger) {
+					continue
+				}
+				f := triggerFinding(p, d, trigger)
+				if i := slices.IndexFunc(failing, func(r rejection) bool { return r.names(trigger.Name.Name) }); i >= 0 {
+					failing[i].blame(p, &f)
+				}
+				p.Report(f)
+			}
+		}
+	},
+}
+
+func firesForAgent(trigger *facts.Module) bool {
+	return !trigger.Trigger.Disabled && !trigger.Trigger.NotForReplication && !asksForAgent(trigger)
+}
+
+// asksForAgent reports whether the trigger's author has thought about agents.
+func asksForAgent(trigger *facts.Module) (asks bool) {
+	tsql.WalkList(trigger.Body(), func(n tsql.Node) bool {
+		if call, ok := n.(*tsql.Call); ok && strings.EqualFold(call.Name.Object, "SESSIONPROPERTY") && len(call.Args) == 1 {
+			property, ok := call.Args[0].(*tsql.Literal)
+			asks = asks || ok && strings.EqualFold(property.Value, "replication_agent")
+		}
+		return !asks
+	})
+	return asks
+}
+
+func triggerFinding(p *checks.Pass, d *articles.Delivery, trigger *facts.Module) checks.Finding {
+	f := checks.Finding{
+		Title: fmt.Sprintf("The trigger %s fires for every change that replication applies to %s", trigger.Name, d.Table.Name),
+		Detail: "It is not marked NOT FOR REPLICATION, so it runs inside the agent's transaction. That slows delivery, can repeat " +
+			"work that has already been replicated, and stops the agent if it fails.",
+		Object:   checks.InModule(trigger),
+		Evidence: append(checks.Evidence{checks.Text("table", d.Table.Name.String())}, subscriptionEvidence(d)...),
+		Fix: checks.Fix{
+			Summary: fmt.Sprintf("Unless it should run for replicated changes, alter it on %s and put NOT FOR REPLICATION just before AS. This prints its text.", p.Server.Name),
+			SQL:     checks.Script(p.Database.Name, "EXEC sys.sp_helptext @objname = "+tsql.QuoteString(trigger.Name.Quoted())+";"),
+			Caution: "Whatever the trigger maintains here will no longer follow replicated changes.",
+		},
+	}
+	// A location lets a comment in the trigger suppress the finding.
+	if definition := trigger.Definition(); definition != nil {
+		f.Location = checks.At(trigger, int(definition.Start))
+	}
+	return f
+}

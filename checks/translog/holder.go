@@ -1,0 +1,255 @@
+package translog
+
+import (
+	"fmt"
+	"time"
+
+	"replcheck/checks"
+	"replcheck/checks/opentran"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/tsql"
+	"replcheck/internal/words"
+)
+
+// cause is what holds a log. It is the held_by evidence.
+type cause string
+
+const (
+	readerCause      cause = "Log Reader"
+	captureCause     cause = "change data capture"
+	replicaCause     cause = "availability replica"
+	backupCause      cause = "sync with backup"
+	transactionCause cause = "open transaction"
+	snapshotCause    cause = "snapshot publication"
+	leftoverCause    cause = "leftover replication"
+	unknownCause     cause = "unknown"
+)
+
+// holder is the diagnosis of a held log.
+type holder struct {
+	cause cause
+	// broken is set when the hold will not end by itself.
+	broken bool
+	// since is when the hold began, if that is known.
+	since time.Time
+	// headline completes "The log is 90% full and …".
+	headline string
+	detail   string
+	fix      checks.Fix
+}
+
+// diagnose works out why the database's log is held, asking first about what holds the other suspects too.
+func diagnose(p *checks.Pass) holder {
+	db := p.Database
+	if !p.Require(facts.AvailabilityReplicas, facts.Publications, facts.CaptureProgress) {
+		return cannotTell("Not everything that can hold it could be read.", "Grant what the report lists as not checked, and scan again.")
+	}
+	if h, found := heldByReplica(p); found {
+		return h
+	}
+	switch {
+	case hasLogReader(db):
+		return heldByLogReader(p)
+	case db.IsCDCEnabled && !p.Require(captureNeeds...):
+		return cannotTell("Change data capture is on, but its job could not be read.", "See whether the capture job is running.")
+	case usesCapture(db):
+		return heldByCapture(p)
+	case len(db.Publications) > 0:
+		return heldBySnapshotPublication(p)
+	}
+	return heldByLeftover(p)
+}
+
+func cannotTell(detail, fix string) holder {
+	return holder{
+		cause: unknownCause, headline: "is held by replication, for a reason that replcheck cannot tell",
+		detail: detail, fix: checks.Fix{Summary: fix},
+	}
+}
+
+func heldByReplica(p *checks.Pass) (holder, bool) {
+	db := p.Database
+	h := holder{
+		cause: replicaCause, headline: "is kept for an availability replica",
+		detail: "The log is kept until every replica has hardened and redone it, and its reader waits for them too.",
+		fix: checks.Fix{
+			Summary: "Bring the replica up to date, or remove it from the availability group. Give the log room until then.",
+			Caution: "A replica that is removed protects nothing until it has been added and seeded again.",
+		},
+	}
+	waitsForReplica := db.LogReuseWait == facts.WaitsForReplica
+	if db.Availability == nil {
+		return h, waitsForReplica
+	}
+	for _, r := range replicasBehind(p.Server.Now, db.Availability) {
+		_, late := r.grade(usual(replicaWarning), usual(replicaCritical))
+		if late && (waitsForReplica || r.Synchronous || !p.Server.TraceFlag1448) {
+			h.headline = fmt.Sprintf("is kept for the replica %s, which is %s", r.Server, r.condition())
+			if h.broken = r.stopped(); r.lag > 0 {
+				h.since = p.Server.Now.Add(-r.lag)
+			}
+			return h, true
+		}
+	}
+	return h, waitsForReplica
+}
+
+func heldByLogReader(p *checks.Pass) holder {
+	db := p.Database
+	d, known := distributorOf(p)
+	if d == nil || !p.RequireOf(d.Server, d.Database, facts.Agents, facts.AgentHistory, facts.AgentFailures) {
+		return heldWithReaderUnseen(p)
+	}
+	reader := d.LogReader(known)
+	switch {
+	case reader == nil:
+		return holder{
+			cause: readerCause, headline: "it has no Log Reader Agent",
+			detail: fmt.Sprintf("It has a transactional publication, but %s has no Log Reader for it. Some third-party tools read the log that way.", d.Name),
+			fix:    checks.Fix{Summary: "If another product reads this log, see why it is behind. If not, add the agent with sp_addlogreader_agent, or drop the publication."},
+		}
+	case db.IsSyncWithBackup && (reader.Trouble() == "" || reader.Says(facts.WaitingForReplica)):
+		return heldForBackup(p.Server.NameOf(db))
+	case reader.Trouble() != "":
+		return troubledReader(p, reader)
+	case d.Database.IsSyncWithBackup:
+		return heldForBackup(d.Name)
+	}
+	return heldDespiteReader(p, "Log Reader", reader.Cadence())
+}
+
+func troubledReader(p *checks.Pass, reader *replication.Agent) holder {
+	// One failed attempt, or a restart, is no reason to warn about a log that has room.
+	since := reader.LastSynchronized()
+	h := holder{
+		cause: readerCause, since: since, broken: reader.Distributor.Since(since) >= replication.Heartbeat,
+		headline: "is held for its Log Reader, which " + reader.Trouble(),
+		detail:   "Every published change stays in the log until the Log Reader has copied it to the distributor, and subscribers get nothing new.",
+		fix:      checks.Fix{Summary: fmt.Sprintf("Get the Log Reader on %s working, and give the log room until it has caught up.", reader.Distributor.Name.Server)},
+	}
+	if ownerIsMissing(p.Database) {
+		h.detail += " No login owns the database, so the agent cannot run as dbo."
+	}
+	return h
+}
+
+func heldWithReaderUnseen(p *checks.Pass) holder {
+	db := p.Database
+	switch {
+	case ownerIsMissing(db):
+		return holder{
+			cause: readerCause, headline: "is held for its Log Reader, which cannot run in a database that no login owns",
+			detail: "The Log Reader runs as dbo, and fails with error 15517 if the owner is no login. That is common after a restore.",
+			fix:    checks.Fix{Summary: fmt.Sprintf("On %s, give the database a valid owner with ALTER AUTHORIZATION, then start the Log Reader.", p.Server.Name)},
+		}
+	case db.IsSyncWithBackup:
+		return heldForBackup(p.Server.NameOf(db))
+	case p.Server.Distributor == nil && p.Has(facts.DistributorLinks):
+		return holder{
+			cause: leftoverCause, headline: "is held for a publication on a server that has no distributor",
+			detail: "The publication probably came with a restored or attached copy, and no Log Reader can serve it here.",
+			fix:    removeReplication(p),
+		}
+	}
+	fix := "Scan its distributor as well, to see the Log Reader."
+	if p.Server.Distributor != nil {
+		fix = fmt.Sprintf("Scan its distributor as well (-S %s), to see the Log Reader.", p.Server.Distributor.DataSource)
+	}
+	return cannotTell("The usual cause is the Log Reader, whose history is on the distributor and was not read.", fix)
+}
+
+func heldForBackup(db facts.DatabaseName) holder {
+	return holder{
+		cause: backupCause, headline: "is kept until the next log backup of " + db.String(),
+		detail: fmt.Sprintf("%s has the sync with backup option, so replicated changes are only released once its log has been backed up.", db),
+		fix: checks.Fix{
+			Summary: fmt.Sprintf("Back up the log of %s on %s now, and schedule that more often. If coordinated restores are not needed, turn the option off there.", db.Database, db.Server),
+			SQL:     checks.Script(db.Database, "EXEC sys.sp_replicationdboption @dbname = "+tsql.QuoteString(db.Database)+", @optname = N'sync with backup', @value = N'false';"),
+			Caution: "Without the option, restoring that database can leave publisher and distributor out of step, and subscriptions may then need reinitializing.",
+		},
+	}
+}
+
+func heldByCapture(p *checks.Pass) holder {
+	stall := captureStallOf(p)
+	if stall == nil || !stall.since.IsZero() && p.Server.Now.Sub(stall.since) < usual(captureWarning) {
+		return heldDespiteReader(p, "capture job", "")
+	}
+	return holder{
+		cause: captureCause, broken: true, since: stall.since,
+		headline: "is held for change data capture, whose job " + string(stall.trouble),
+		detail:   "Change data capture reads the log as replication does, and its wait has the same name even where nothing is published.",
+		fix:      captureFix(p, stall),
+	}
+}
+
+// heldDespiteReader is for a reader that shows no fault.
+func heldDespiteReader(p *checks.Pass, reader, cadence string) holder {
+	if open := p.Database.OpenTransactions; len(open) > 0 && p.Server.Now.Sub(open[0].FirstWrite) >= usual(openWarning) {
+		return holder{
+			cause: transactionCause, since: open[0].FirstWrite,
+			headline: fmt.Sprintf("is held by a transaction that has been open for %s (%s)", words.Duration(p.Server.Now.Sub(open[0].FirstWrite)), open[0].Holder()),
+			detail:   fmt.Sprintf("The %s cannot release the log behind a transaction that has not ended.", reader),
+			fix:      opentran.Fix(p.Server, p.Database, open[0]),
+		}
+	}
+	if cadence != "" {
+		reader += " (" + cadence + ")"
+	}
+	h := cannotTell(fmt.Sprintf("The %s shows no fault. It may be working through a large load or an index rebuild, or waiting for its next run.", reader),
+		fmt.Sprintf("On %s, run this twice a few minutes apart. If the oldest non-distributed LSN moves, the reader is catching up.", p.Server.Name))
+	h.fix.SQL = checks.Script(p.Database.Name, "DBCC OPENTRAN;")
+	return h
+}
+
+func heldBySnapshotPublication(p *checks.Pass) holder {
+	h := holder{
+		cause: snapshotCause, headline: "is held although it has only snapshot publications",
+		detail: "No Log Reader runs for a snapshot publication, so a schema change that was marked for replication is never read and never released.",
+		fix: checks.Fix{
+			Summary: fmt.Sprintf("On %s, release the marked records, and stop replicating schema changes: the next snapshot carries them anyway.", p.Server.Name),
+			Caution: "Run sp_repldone only while the database has no transactional publication and no change data capture: it would discard their unread changes.",
+		},
+	}
+	var script []string
+	for _, publication := range p.Database.Publications {
+		if publication.ReplicatesDDL {
+			script = append(script, "EXEC sys.sp_changepublication @publication = "+tsql.QuoteString(publication.Name)+", @property = N'replicate_ddl', @value = N'0';")
+		}
+	}
+	h.fix.SQL = checks.Script(p.Database.Name, append(script,
+		"EXEC sys.sp_repldone @xactid = NULL, @xact_seqno = NULL, @numtrans = 0, @time = 0, @reset = 1;", "EXEC sys.sp_replflush;", "CHECKPOINT;")...)
+	return h
+}
+
+func heldByLeftover(p *checks.Pass) holder {
+	if p.Database.IsCDCEnabled {
+		return holder{
+			cause: captureCause, broken: true, headline: "is held for change data capture, which has no job",
+			detail: "Change data capture is switched on and tracks no table, so nothing reads the records that it left in the log.",
+			fix: checks.Fix{
+				Summary: fmt.Sprintf("If capture is wanted, create its job on %s with sys.sp_cdc_add_job. If not, disable it with sys.sp_cdc_disable_db.", p.Server.Name),
+				Caution: "Disabling CDC drops everything in the cdc schema.",
+			},
+		}
+	}
+	return holder{
+		cause: leftoverCause, broken: true, headline: "is held by replication that no longer exists",
+		detail: "The database has no transactional publication and no change data capture, so nothing will ever read the records " +
+			"that are marked for replication. That is left by a restore, or by a removal that did not finish.",
+		fix: removeReplication(p),
+	}
+}
+
+func removeReplication(p *checks.Pass) checks.Fix {
+	return checks.Fix{
+		Summary: fmt.Sprintf("On %s, remove what is left of transactional replication. The next log backup or checkpoint then frees the log.", p.Server.Name),
+		SQL:     checks.Script(p.Database.Name, "EXEC sys.sp_removedbreplication @dbname = "+tsql.QuoteString(p.Database.Name)+", @type = N'tran';", "CHECKPOINT;"),
+		Caution: "This removes every transactional and snapshot publication of the database, and every such subscription that " +
+			"delivers to it. Any that are still wanted must be created and initialized again.",
+	}
+}
+
+// usual is another check's default line in minutes. Moving that line changes what that check reports, not this diagnosis.
+func usual(t checks.Threshold) time.Duration { return time.Duration(t.Default * float64(time.Minute)) }
