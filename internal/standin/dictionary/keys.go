@@ -14,6 +14,7 @@ var keys = map[string][]string{
 	"dbo.MSdistribution_history": {"agent_id timestamp"},
 	"dbo.MSlogreader_history":    {"agent_id timestamp"},
 	"dbo.MSsnapshot_history":     {"agent_id timestamp"},
+	"dbo.MSqreader_history":      {"agent_id timestamp"},
 	"dbo.MSmerge_sessions":       {"agent_id timestamp"},
 	"dbo.MSmerge_history":        {"agent_id timestamp", "session_id"},
 	"dbo.MSsubscriptions":        {"agent_id article_id", "publisher_database_id subscription_seqno"},
@@ -30,7 +31,7 @@ var lookupColumns = []string{"id", "object_id", "agent_id", "job_id", "plan_hand
 var identities = map[string]string{
 	"dbo.MSpublisher_databases": "id", "dbo.MSpublications": "publication_id", "dbo.MSreplservers": "srvid",
 	"dbo.MSdistribution_agents": "id", "dbo.MSlogreader_agents": "id", "dbo.MSsnapshot_agents": "id", "dbo.MSmerge_agents": "id",
-	"dbo.MSmerge_sessions": "session_id", "dbo.MStracer_tokens": "tracer_id", "dbo.MSrepl_errors": "id",
+	"dbo.MSqreader_agents": "id", "dbo.MSmerge_sessions": "session_id", "dbo.MStracer_tokens": "tracer_id", "dbo.MSrepl_errors": "id",
 	"dbo.MSagent_profiles": "profile_id", "dbo.sysjobhistory": "instance_id", "dbo.sysschedules": "schedule_id",
 	"dbo.syssessions": "session_id", "dbo.sysalerts": "id",
 	"dbo.syspublications": "pubid", "dbo.sysarticles": "artid", "dbo.MSsubscription_agents": "id",
