@@ -139,6 +139,8 @@ func (s *Server) explainTLS(err error) string {
 		return "the server's certificate is not the one in " + options.PinnedCertificate + ": a self-signed one changes at every restart, so check it and renew the file for -J"
 	case mentions(err, "is valid for", "not valid for any names", "IP SANs", "legacy Common Name"):
 		return fmt.Sprintf("the server's certificate is not for this name (%s): give its name with -F, %s", detail, trust)
+	case mentions(err, "has expired"):
+		return fmt.Sprintf("the server's certificate is out of date (%s): renew it, %s", detail, trust)
 	case detail != "":
 		return fmt.Sprintf("the server's certificate is not trusted (%s): install its authority, %s", detail, trust)
 	case mentions(err, "does not support encryption"):

@@ -67,14 +67,32 @@ func Garbage(tb testing.TB) string {
 
 func impostor(tb testing.TB, answer string) string {
 	tb.Helper()
-	l, err := listen(func(conn net.Conn) {
+	return Mock(tb, func(conn net.Conn) {
 		if _, err := io.WriteString(conn, answer); err == nil {
 			_, _ = io.Copy(io.Discard, conn) // until the client gives up
 		}
 	})
+}
+
+// Mock returns the address of a port whose connections go to handle, until the test ends.
+func Mock(tb testing.TB, handle func(net.Conn)) string {
+	tb.Helper()
+	l, err := listen(handle)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(l.Stop)
 	return l.Address()
+}
+
+// Dead returns an address that refuses connections. No other test's server can take
+// its port, because a connection to a mock holds it.
+func Dead(tb testing.TB) string {
+	tb.Helper()
+	conn, err := net.Dial("tcp", strings.Replace(Silent(tb), ",", ":", 1))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { conn.Close() })
+	return strings.Replace(conn.LocalAddr().String(), ":", ",", 1)
 }

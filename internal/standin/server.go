@@ -2,6 +2,7 @@ package standin
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"slices"
 	"sync"
@@ -43,7 +44,7 @@ type Request struct {
 
 func serve(estate *Estate, state *engine.Server) (*Server, error) {
 	s := &Server{state: state}
-	protocol := &tds.Server{Certificate: estate.certificate, Login: s.login, BeforeReply: func() {
+	protocol := &tds.Server{TLS: &tls.Config{Certificates: []tls.Certificate{estate.certificate}}, Login: s.login, BeforeReply: func() {
 		s.locked(func() { s.trips++ })
 		time.Sleep(time.Duration(estate.delay.Load()))
 	}}

@@ -2,6 +2,7 @@ package tds
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/binary"
@@ -38,7 +39,7 @@ var ErrHangUp = errors.New("tds: hang up")
 
 // Server speaks TDS on connections that it is handed.
 type Server struct {
-	Certificate tls.Certificate
+	TLS *tls.Config
 	// Login opens a session, or refuses to.
 	Login func(Login) (Session, error)
 	// BeforeReply runs once for each round trip.
@@ -91,7 +92,7 @@ func (s *Server) greet(raw net.Conn) (net.Conn, Login, error) {
 		return nil, Login{}, err
 	}
 	var conn net.Conn = bufferedConn{raw, reader}
-	config := &tls.Config{Certificates: []tls.Certificate{s.Certificate}}
+	config := s.TLS.Clone()
 	strict := first[0] == tlsHandshakeRecord
 	if strict {
 		config.NextProtos = []string{"tds/8.0"}
@@ -113,7 +114,7 @@ func (s *Server) greet(raw net.Conn) (net.Conn, Login, error) {
 
 	loginConn := conn
 	if encryption != encryptNothing {
-		config.MaxVersion = tls.VersionTLS12 // TLS 1.3 needs TDS 8
+		config.MaxVersion = cmp.Or(config.MaxVersion, tls.VersionTLS12) // TLS 1.3 needs TDS 8
 		wrapped := &handshakeConn{Conn: conn}
 		secure := tls.Server(wrapped, config)
 		if err := secure.Handshake(); err != nil {
