@@ -30,6 +30,8 @@ type Access struct {
 	// Name is the table's name in a sentence.
 	Name  string
 	Hints tsql.Options
+	// Ref names the table, in the step's statement or in a view that it reads.
+	Ref *tsql.TableRef
 
 	// Predicates all hold for each row. They come from WHERE and ON.
 	Predicates []Predicate

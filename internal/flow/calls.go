@@ -12,13 +12,16 @@ import (
 type argument struct {
 	Output
 	// variable is the caller's variable, for an OUTPUT argument or a table.
-	variable  *variable
-	output    bool
-	isDefault bool
+	variable     *variable
+	output       bool
+	isDefault    bool
+	usesVariable bool
 }
 
 func (r *run) argument(e tsql.Expr, sc *scope) argument {
+	variables := r.variablesRead
 	arg := argument{Output: Output{Value: r.eval(e, sc)}}
+	arg.usesVariable = r.variablesRead != variables
 	switch e := e.(type) {
 	case *tsql.Variable:
 		arg.variable = r.lookup(e.Name)

@@ -78,7 +78,9 @@ func (r *run) literal(e *tsql.Literal) Value {
 func (r *run) variable(e *tsql.Variable) Value {
 	if !strings.HasPrefix(e.Name, "@@") {
 		v := r.lookup(e.Name)
-		r.variablesRead++
+		if !v.inlined {
+			r.variablesRead++
+		}
 		r.lastType = v.dataType
 		return v.value
 	}

@@ -89,6 +89,9 @@ func Analyze(schema *facts.Schema) *Program {
 	return program
 }
 
+// Alone traces code that is not among the schema's modules.
+func Alone(schema *facts.Schema, module *facts.Module) *Trace { return trace(schema, module, false) }
+
 // UnderAgent traces a module in the session of a replication agent, where
 // SESSIONPROPERTY('replication_agent') is 1.
 func UnderAgent(schema *facts.Schema, module *facts.Module) *Trace {

@@ -72,7 +72,8 @@ type variable struct {
 	value    Value
 	dataType string
 	table    *tempTable
-	seen     int // the serial of the last pass over the trail that met it
+	inlined  bool // an inline function's parameter, in whose place the optimizer sees no variable
+	seen     int  // the serial of the last pass over the trail that met it
 }
 
 // change undoes one assignment.

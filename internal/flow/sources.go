@@ -57,6 +57,9 @@ func (r *run) rows(rows [][]tsql.Expr, sc *scope) *relation {
 func (r *run) tableRef(ref *tsql.TableRef, sc *scope) *relation {
 	rel := r.named(ref.Name, sc)
 	rel.alias = cmp.Or(ref.Alias, ref.Name.Object)
+	if rel.access != nil {
+		rel.access.Ref = ref
+	}
 	if len(ref.Hints) > 0 {
 		// A hint on a view or CTE goes to the tables inside it.
 		for _, access := range rel.accesses {
@@ -159,6 +162,10 @@ func (r *run) inline(module *facts.Module, args []argument, name tsql.Name) *rel
 		caller := r.frame
 		r.frame, r.views = r.newFrame(module, codeOf(module), r.at(name)), append(r.views, module)
 		r.bind(definition.Params, args)
+		for i, param := range definition.Params {
+			arg := argumentFor(args, i, param.Name)
+			r.lookup(param.Name).inlined = arg == nil || !arg.usesVariable
+		}
 		rows := r.query(definition.Query, nil).renamed(definition.Columns)
 		r.frame, r.views = caller, r.views[:len(r.views)-1]
 		return rows

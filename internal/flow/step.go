@@ -114,6 +114,12 @@ func (s *Step) Precedes(later *Step) bool {
 	return s.Index <= later.Index && later.Branch.within(s.Branch)
 }
 
+// SQL is part of the step's statement as written. It fails if some of that is known only at run time.
+func (s *Step) SQL(span tsql.Span) (text string, known bool) {
+	text = span.Text(s.Frame.Text)
+	return text, !s.Frame.Dynamic || !hasHole(text)
+}
+
 // Chain names the calls that lead to the step, each with its line, ending with the step's own module.
 func (s *Step) Chain() []string {
 	var chain []string
