@@ -20,6 +20,7 @@ type SubjectKind string
 const (
 	SameAgent        SubjectKind = "agent"
 	SameStall        SubjectKind = "stall"
+	SameSchedule     SubjectKind = "schedule"
 	SameSnapshot     SubjectKind = "snapshot"
 	SameSession      SubjectKind = "session"
 	SameLog          SubjectKind = "log"
@@ -41,6 +42,9 @@ func AboutAgent(distribution facts.DatabaseName, kind string, id int64) Subject 
 
 // AboutStall is an agent or a job that is alive and waiting, as opposed to broken.
 func AboutStall(waiting Subject) Subject { return Subject{Kind: SameStall, Name: waiting.Name} }
+
+// AboutSchedule is an agent that has nothing wrong with it but how seldom it is run.
+func AboutSchedule(agent Subject) Subject { return Subject{Kind: SameSchedule, Name: agent.Name} }
 
 // AboutSnapshot is the making of a publication's snapshot.
 func AboutSnapshot(db facts.DatabaseName, publication string) Subject {

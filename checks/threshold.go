@@ -27,21 +27,26 @@ const (
 func (t Threshold) Key() string { return t.Name + "_" + string(t.Unit) }
 
 // Limit is the threshold's value for this run.
-func (p *Pass) Limit(t Threshold) float64 {
-	if value, ok := p.Settings.Thresholds[p.check.ID][t.Key()]; ok {
+func (p *Pass) Limit(t Threshold) float64 { return p.Settings.limit(p.check.ID, t) }
+
+func (s Settings) limit(check string, t Threshold) float64 {
+	if value, ok := s.Thresholds[check][t.Key()]; ok {
 		return value
 	}
 	return t.Default
 }
 
 // Duration is the value of a threshold in minutes or hours.
-func (p *Pass) Duration(t Threshold) time.Duration {
+func (p *Pass) Duration(t Threshold) time.Duration { return p.Settings.Duration(p.check.ID, t) }
+
+// Duration is the value of any check's threshold, for a check that leaves off where that one begins.
+func (s Settings) Duration(check string, t Threshold) time.Duration {
 	unit := time.Minute
 	if t.Unit == Hours {
 		unit = time.Hour
 	}
 	const century = 100 * 365 * 24 * time.Hour // far past any retention, and short of overflow
-	return time.Duration(min(p.Limit(t)*float64(unit), float64(century)))
+	return time.Duration(min(s.limit(check, t)*float64(unit), float64(century)))
 }
 
 // Grade places a measurement against two lines. It returns false below both.

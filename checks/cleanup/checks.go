@@ -4,4 +4,4 @@ package cleanup
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{}
+var Checks = []checks.Check{watermarkHeld, distributionSpace}

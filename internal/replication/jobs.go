@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"strings"
 
 	"replcheck/internal/facts"
@@ -68,14 +69,26 @@ func runs(job *facts.Job, agent *facts.Agent) bool {
 // UpkeepJob finds the job that plays a role for one distribution database, or for the whole
 // server if database is empty. Of several, an enabled one is preferred.
 func UpkeepJob(server *facts.Server, role facts.JobRole, database string) *facts.Job {
-	var found *facts.Job
+	var found, unplaced *facts.Job
 	for _, job := range server.Jobs {
-		serves := database == "" || server.Database(job.Database) == server.Database(database)
-		if job.Role == role && serves && (found == nil || job.Enabled && !found.Enabled) {
-			found = job
+		if job.Role != role {
+			continue
+		}
+		switch runsIn := server.Database(job.Database); {
+		case database == "" || runsIn == server.Database(database):
+			if found == nil || job.Enabled && !found.Enabled {
+				found = job
+			}
+		case job.Database == "" || systemDatabase(job.Database) || runsIn != nil && !runsIn.IsDistributor:
+			// Its step reaches a distribution database through a procedure of the user's, so it may be this one's.
+			unplaced = job
 		}
 	}
-	return found
+	return cmp.Or(found, unplaced)
+}
+
+func systemDatabase(name string) bool {
+	return strings.EqualFold(name, "master") || strings.EqualFold(name, "msdb")
 }
 
 // LastFailure is the newest failed or retried step of the run that a job last finished, or nil if that went well.

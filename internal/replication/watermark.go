@@ -167,38 +167,6 @@ func (w *Watermark) Held() time.Duration {
 	return w.Distributor.Since(w.OldestHeld.Entered)
 }
 
-// OldestDeletable is the oldest transaction that the next cleanup should remove, or nil.
-func (w *Watermark) OldestDeletable() *facts.Transaction {
-	all := w.Database.Transactions
-	// Cleanup always keeps the newest row, and the newest that came from the log along with its twin.
-	var newestLogged facts.Seqno
-	for _, t := range all {
-		if !t.Unlogged {
-			newestLogged = t.Seqno
-		}
-	}
-	const lsnBytes = 10
-	for i, t := range all[:max(len(all)-1, 0)] {
-		kept := !t.Unlogged && facts.SeqnoOf(t.Seqno[:lsnBytes]) == facts.SeqnoOf(newestLogged[:lsnBytes])
-		if !kept && t.Seqno.Compare(w.Limit) <= 0 {
-			return &all[i]
-		}
-	}
-	return nil
-}
-
-// Commands estimates the database's rows in MSrepl_commands. If other databases share
-// the table and no statistics divide it up, the estimate is only an upper bound.
-func (w *Watermark) Commands() (n int64, upperBound bool) {
-	d := w.Distributor
-	if share := w.Database.CommandShare; share != nil {
-		return int64(*share * float64(d.Commands)), false
-	}
-	return d.Commands, slices.ContainsFunc(d.Databases, func(db *facts.PublishedDatabase) bool {
-		return db != w.Database && len(db.Transactions) > 0
-	})
-}
-
 // FirstAbove is the first transaction after a position, or nil.
 func FirstAbove(db *facts.PublishedDatabase, position facts.Seqno) *facts.Transaction {
 	i, found := slices.BinarySearchFunc(db.Transactions, position, func(t facts.Transaction, s facts.Seqno) int {

@@ -1,0 +1,266 @@
+package cleanup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/words"
+)
+
+const watermarkHeldID = "cleanup-watermark-held"
+
+var heldWarning = checks.Threshold{
+	Name: "warning", Unit: checks.Hours, Default: 24, Meaning: "how long past the minimum retention cleanup may be held",
+}
+
+var watermarkHeld = checks.Check{
+	ID:       watermarkHeldID,
+	Title:    "One agent holds back distribution cleanup for a whole published database",
+	Severity: checks.Warning,
+	Help: checks.Help{
+		Why: "All the publications of a published database share one cleanup watermark: the position of the Distribution Agent " +
+			"that is furthest behind. Cleanup deletes nothing from there on, and still reports success. An agent that runs " +
+			"monthly, typically for a snapshot publication, therefore keeps a month of every other publication's delivered " +
+			"commands. If it has nothing to deliver it is never deactivated, so the maximum retention does not end the hold. " +
+			"A warning once the hold is a day older than the minimum retention; critical once it passes the maximum retention too.",
+		Quiet: "An idle database, which has no transaction past the holder. Agents of immediate_sync publications, and inactive " +
+			"or uninitialized subscriptions, which cleanup ignores. A hold shorter than the maximum retention where " +
+			"immediate_sync keeps the commands that long anyway. An agent that is loading its snapshot is only a note.",
+		Confirm: "replcheck watermark shows every agent's position. Or, in the distribution database, look for the lowest xact_seqno of each published database:\n" +
+			"\tSELECT a.publisher_db, a.name, h.time, h.xact_seqno\n" +
+			"\tFROM dbo.MSdistribution_agents AS a\n" +
+			"\tOUTER APPLY (SELECT TOP (1) x.time, x.xact_seqno FROM dbo.MSdistribution_history AS x\n" +
+			"\t             WHERE x.agent_id = a.id ORDER BY x.timestamp DESC) AS h\n" +
+			"\tWHERE a.subscriber_id >= 0\n" +
+			"\tORDER BY a.publisher_database_id, h.xact_seqno;",
+		Fix: "Run the holder's Distribution Agent, and schedule it at least hourly. With nothing to deliver it only records a new " +
+			"position: it does not resend a snapshot that it has delivered. If it is failing, mend that. If the subscriber " +
+			"is gone, drop the subscription. Shortening the retention does not help, and deleting rows by hand can lose changes.",
+	},
+	Scope:      checks.EachDistribution,
+	Needs:      replication.WatermarkFacts,
+	Thresholds: []checks.Threshold{heldWarning},
+	Run: func(p *checks.Pass) {
+		for _, w := range checks.Distributor(p).Watermarks {
+			if isHeld(p, w) {
+				p.Report(heldFinding(w))
+			}
+		}
+	},
+}
+
+// tolerableHold is how long cleanup can be held before that costs anything worth reporting.
+func tolerableHold(p *checks.Pass, w *replication.Watermark) time.Duration {
+	return max(w.Distributor.Retention.Min+p.Settings.Duration(watermarkHeldID, heldWarning), w.Retains())
+}
+
+func isHeld(p *checks.Pass, w *replication.Watermark) bool {
+	if w.OldestHeld == nil || w.Held() < tolerableHold(p, w) {
+		return false
+	}
+	// An agent does not move up to a last transaction that has no commands, and cleanup would keep that row anyway.
+	holders := w.Holders()
+	return len(holders) == 0 || !w.AlwaysKeeps(*w.OldestHeld) || slices.ContainsFunc(holders, func(a *replication.Agent) bool {
+		_, waits := a.Waiting()
+		return waits || a.Trouble() != "" || a.LastReport.Before(w.OldestHeld.Entered)
+	})
+}
+
+func heldFinding(w *replication.Watermark) checks.Finding {
+	d, holders := w.Distributor, w.Holders()
+	commands, kept := keptCommands(w)
+	f := checks.Finding{
+		Object: publishedDatabase(w), Size: float64(commands),
+		About: []checks.Subject{checks.AboutDistribution(d.Name)},
+	}
+	if w.Held() >= d.Retention.Max {
+		f.Severity = checks.Critical
+	}
+	if w.BackupHolder != nil {
+		blameBackup(&f, w)
+	} else {
+		blameAgents(&f, w, holders)
+	}
+	f.Evidence = append(f.Evidence,
+		checks.Text("position", w.Hold.String()).DataOnly(),
+		checks.Time("held_since", w.OldestHeld.Entered),
+		checks.Seconds("held_seconds", w.Held()).DataOnly())
+	if kept != "" {
+		f.Evidence = append(f.Evidence, checks.Count("keeps", commands).Saying(kept+deliveredByOthers(w)))
+	}
+	if next := w.Next(); next != nil {
+		f.Evidence = append(f.Evidence,
+			checks.Text("next_holder", next.Agent.Label()).Saying(next.Agent.Label()+", "+lag(*next)),
+			checks.Seconds("next_behind_seconds", next.Behind).DataOnly())
+	}
+	return f
+}
+
+func blameAgents(f *checks.Finding, w *replication.Watermark, holders []*replication.Agent) {
+	holder, by := holders[0], "one Distribution Agent"
+	if len(holders) > 1 {
+		by = words.Plural(len(holders), "Distribution Agent")
+	}
+	f.Title = fmt.Sprintf("Cleanup for %s is held %s back by %s", w.Database.Name, words.Duration(w.Held()), by)
+	f.Detail = "The database's publications share one cleanup watermark, at the agent that is furthest behind. " +
+		"Cleanup succeeds, and deletes nothing from there on."
+	f.Evidence = checks.Evidence{checks.Text("holder", holder.Label()).Saying(describeHolder(holder))}
+	if job := holder.JobName(); job != "" {
+		f.Evidence = append(f.Evidence, checks.Text("job", job))
+	}
+	if holder.Mode != replication.ModeUnknown {
+		f.Evidence = append(f.Evidence, checks.Text("schedule", holder.Cadence()).DataOnly())
+	}
+	if !holder.LastReport.IsZero() {
+		f.Evidence = append(f.Evidence, checks.Time("last_ran", holder.LastReport).Saying(words.Time(holder.LastReport)+", at "+w.Hold.String()))
+	}
+	var tied []string
+	for _, agent := range holders {
+		if agent != holder {
+			tied = append(tied, agent.Label())
+		}
+		f.About = append(f.About, aboutHolder(agent)...)
+	}
+	if len(tied) > 0 {
+		f.Evidence = append(f.Evidence, checks.List("tied_with", tied))
+	}
+	f.Fix = releaseFix(holders)
+	if !slices.ContainsFunc(holders, func(a *replication.Agent) bool { return !loadsSnapshot(a) }) {
+		// The hold ends when the load does. One that outlasts the retention is worth a look.
+		f.Severity = map[checks.Severity]checks.Severity{0: checks.Note, checks.Critical: checks.Warning}[f.Severity]
+	}
+}
+
+// aboutHolder links the hold to the agent's own faults, or, if it is only seldom run, makes the hold their cause.
+func aboutHolder(agent *replication.Agent) []checks.Subject {
+	if atRest(agent) {
+		return append(checks.AboutWork(agent), checks.AboutSchedule(checks.AboutItself(agent)))
+	}
+	return checks.AboutWork(agent)
+}
+
+// atRest reports whether an agent is between runs, with nothing known to be wrong.
+func atRest(agent *replication.Agent) bool {
+	return agent.State == replication.Finished || agent.State == replication.NeverRan && agent.Mode != replication.Continuous
+}
+
+// loadsSnapshot allows a day of silence, since one large table is one step.
+func loadsSnapshot(agent *replication.Agent) bool {
+	return agent.ApplyingSnapshot() && agent.Silence() < 24*time.Hour
+}
+
+func describeHolder(agent *replication.Agent) string {
+	var traits []string
+	if snapshotOnly(agent) {
+		traits = append(traits, "snapshot publication")
+	}
+	traits = append(traits, agent.Cadence())
+	if loadsSnapshot(agent) {
+		traits = append(traits, "is loading its snapshot")
+	} else if trouble := agent.Trouble(); trouble != "" {
+		traits = append(traits, trouble)
+	}
+	return agent.Label() + " (" + strings.Join(traits, ", ") + ")"
+}
+
+// current is how far behind an agent can be and still count as keeping up.
+const current = 15 * time.Minute
+
+func deliveredByOthers(w *replication.Watermark) string {
+	ownBacklog := slices.ContainsFunc(w.Holders(), func(a *replication.Agent) bool {
+		_, waits := a.Waiting()
+		return waits
+	})
+	if next := w.Next(); next == nil || next.Behind > current || ownBacklog {
+		return ""
+	}
+	return " that the other agents have delivered"
+}
+
+func lag(s replication.Standing) string {
+	if s.Behind == 0 {
+		return "which has caught up"
+	}
+	return words.Duration(s.Behind) + " behind"
+}
+
+// releaseFix starts the holders that only need starting, and otherwise says what the first one waits for.
+func releaseFix(holders []*replication.Agent) checks.Fix {
+	const orDrop = " If the subscriber is gone for good, drop the subscription."
+	startable := slices.DeleteFunc(slices.Clone(holders), func(a *replication.Agent) bool {
+		return !a.Active() || !atRest(a) && a.State != replication.Stopped
+	})
+	switch holder := holders[0]; {
+	case len(startable) > 0:
+		return startFix(startable)
+	case loadsSnapshot(holder):
+		return checks.Fix{Summary: "Let the snapshot finish loading: the hold ends when it does."}
+	case !holder.Active():
+		return checks.Fix{Summary: "The subscription waits for a snapshot that never finished. Check the Log Reader, then run the Snapshot Agent." + orDrop}
+	case holder.Trouble() != "":
+		return checks.Fix{
+			Summary: fmt.Sprintf("Get the agent on %s delivering again: it %s.", holder.RunsOn(), holder.Trouble()) + orDrop,
+			Caution: largeFirstCleanup,
+		}
+	}
+	return checks.Fix{Summary: "The agent is running: find out what slows it, such as blocking or a missing index at the subscriber. Cleanup follows it as it catches up."}
+}
+
+func startFix(agents []*replication.Agent) checks.Fix {
+	first := agents[0]
+	fix := checks.Fix{Summary: "Run this agent now and schedule it hourly.", Caution: hourlyCaution(first) + " " + largeFirstCleanup}
+	switch {
+	case len(agents) > 1:
+		fix.Summary = "Run these agents now, and schedule hourly those that are not continuous."
+	case first.Mode == replication.Continuous:
+		fix.Summary, fix.Caution = "Start this agent.", largeFirstCleanup
+	case runsOften(first):
+		fix.Summary, fix.Caution = "Run this agent now, and find out why its schedule did not.", largeFirstCleanup
+	}
+	var scripts []string
+	for _, agent := range agents {
+		switch job := agent.JobName(); {
+		case job == "":
+			fix.Summary += fmt.Sprintf(" The job for %s was not found: look on %s.", agent.Label(), agent.RunsOn())
+		case agent.Mode == replication.Continuous || runsOften(agent):
+			scripts = append(scripts, checks.StartAgent(agent))
+		default:
+			scripts = append(scripts, checks.StartAgent(agent), scheduleEvery(job, 60))
+		}
+	}
+	fix.SQL = strings.Join(scripts, "\n")
+	if slices.ContainsFunc(agents, snapshotPending) {
+		fix.Caution = "A snapshot may not have been delivered yet: the agent would apply it, which replaces the subscriber's tables. " + fix.Caution
+	} else if snapshotOnly(first) {
+		fix.Summary += " It will not resend the snapshot."
+	}
+	return fix
+}
+
+func runsOften(agent *replication.Agent) bool {
+	return agent.Mode == replication.Scheduled && agent.Timetable().LongestGap(agent.JobHost.Now) < 24*time.Hour
+}
+
+func snapshotPending(agent *replication.Agent) bool {
+	return slices.ContainsFunc(agent.Subscriptions, func(s facts.AgentSubscription) bool {
+		return !s.NoSync && agent.HistorySeqno.Compare(s.Seqno) < 0
+	})
+}
+
+func blameBackup(f *checks.Finding, w *replication.Watermark) {
+	name := w.BackupHolder.Name
+	f.Title = fmt.Sprintf("Cleanup for %s is held %s back for a subscriber that may be restored from a backup", w.Database.Name, words.Duration(w.Held()))
+	f.Detail = "While the database has no active subscription, a publication with allow_initialize_from_backup keeps " +
+		"every transaction since that option was set. No retention applies."
+	f.Evidence = checks.Evidence{checks.Text("holder", name).Saying(name + " (allow_initialize_from_backup)")}
+	f.Fix = checks.Fix{
+		Summary: "Add the subscription that the backup was taken for. If none is coming, turn the option off.",
+		SQL:     checks.In(w.Database.Name, checks.ChangePublication(name, "allow_initialize_from_backup", "false")),
+		Caution: "No backup taken so far could then initialize a subscriber. " + largeFirstCleanup,
+	}
+}

@@ -1,0 +1,58 @@
+package cleanup
+
+import (
+	"fmt"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/tsql"
+	"replcheck/internal/words"
+)
+
+const largeFirstCleanup = "The first cleanup afterwards has a lot to delete, and can block the agents while it runs."
+
+func publishedDatabase(w *replication.Watermark) checks.Object {
+	return checks.Object{Kind: "published-database", Name: w.Database.Name.String()}
+}
+
+func distributionDatabase(d *replication.Distributor) checks.Object {
+	return checks.Object{Kind: "distribution-database", Name: d.Name.Database}
+}
+
+// keptCommands estimates what a published database has in MSrepl_commands. The phrase is empty if that is not known.
+func keptCommands(w *replication.Watermark) (n int64, phrase string) {
+	n, upperBound := w.Commands()
+	switch {
+	case n == 0:
+		return 0, ""
+	case upperBound:
+		return n, "up to " + words.Plural(n, "command")
+	}
+	return n, "about " + words.Plural(n, "command")
+}
+
+// scheduleEvery is the statement that has a job start at an interval, besides its other schedules.
+func scheduleEvery(job string, minutes int) string {
+	const daily, inMinutes = 4, 4
+	return fmt.Sprintf("EXEC msdb.dbo.sp_add_jobschedule @job_name = %s, @name = N'Every %d minutes',\n"+
+		"    @freq_type = %d, @freq_interval = 1, @freq_subday_type = %d, @freq_subday_interval = %d;",
+		tsql.QuoteString(job), minutes, daily, inMinutes, minutes)
+}
+
+// hourlyCaution is the cost of running a Distribution Agent more often.
+func hourlyCaution(agent *replication.Agent) string {
+	if snapshotOnly(agent) {
+		return "A new snapshot will reach the subscriber within an hour of being generated, not at this agent's old time."
+	}
+	return "Changes will reach the subscriber every hour: check that nothing there relies on the old timetable."
+}
+
+func snapshotOnly(agent *replication.Agent) bool {
+	for _, publication := range agent.Publications {
+		if publication.Type != facts.SnapshotReplication {
+			return false
+		}
+	}
+	return len(agent.Publications) > 0
+}

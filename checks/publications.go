@@ -1,0 +1,27 @@
+package checks
+
+import (
+	"fmt"
+	"time"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/tsql"
+)
+
+// In is a fix's SQL for one database of any server.
+func In(db facts.DatabaseName, lines ...string) string {
+	return On(db.Server, Script(db.Database, lines...))
+}
+
+// ChangePublication is the statement that sets a property of a transactional or snapshot publication.
+func ChangePublication(publication, property, value string) string {
+	return fmt.Sprintf("EXEC sys.sp_changepublication @publication = %s, @property = %s, @value = %s;",
+		tsql.QuoteString(publication), tsql.QuoteString(property), tsql.QuoteString(value))
+}
+
+// ChangeRetention is the statement that sets min_distretention or max_distretention.
+func ChangeRetention(d *replication.Distributor, property string, retention time.Duration) string {
+	return fmt.Sprintf("EXEC sys.sp_changedistributiondb @database = %s, @property = %s, @value = N'%d';",
+		tsql.QuoteString(d.Name.Database), tsql.QuoteString(property), retention/time.Hour)
+}
