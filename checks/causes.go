@@ -30,7 +30,7 @@ var Links = []Link{
 		"nfr-identity-trigger", "nfr-identity-workaround", "identity-range-low", "identity-type-exhaustion",
 		"subscriber-identity-not-nfr", "subscriber-constraint-not-nfr", "subscriber-trigger-not-nfr",
 		"article-delivered-twice", "snapshot-folder-local",
-	}, SameError, []string{"agent-failed", "agent-retrying", "recent-agent-errors"}},
+	}, SameError, []string{"agent-failed", "agent-retrying", "recent-agent-errors", "merge-conflicts"}},
 	{[]string{"ag-publisher-not-redirected"}, SameLog, agentErrors},
 	{[]string{"skip-errors-enabled"}, SameAgent, []string{"recent-agent-errors"}},
 
@@ -44,7 +44,7 @@ var Links = []Link{
 	{[]string{"agent-blocked", "large-transaction"}, SameStall, []string{
 		"agent-stale", "agent-failed", "agent-retrying", "logreader-latency", "cleanup-falling-behind",
 	}},
-	{[]string{"ag-holds-logreader"}, SameLog, []string{"agent-stale", "logreader-latency"}},
+	{[]string{"ag-holds-logreader"}, SameLog, []string{"agent-stale", "logreader-latency", "cdc-capture-stalled"}},
 	{[]string{"long-open-transaction"}, SameSession, []string{"agent-blocked"}},
 
 	// What an agent's trouble costs.
@@ -56,7 +56,7 @@ var Links = []Link{
 	{[]string{"ag-holds-logreader"}, SameLog, unreadLog},
 	{agentDown, SameLog, unreadLog},
 	{[]string{"agent-blocked", "logreader-latency"}, SameLog, unreadLog},
-	{[]string{"cdc-capture-stalled", "long-open-transaction", "orphaned-replication", "agent-service-stopped"},
+	{[]string{"cdc-capture-stalled", "long-open-transaction", "agent-service-stopped"},
 		SameLog, []string{"log-held-by-replication"}},
 
 	// Why a distribution database grows.

@@ -39,6 +39,7 @@ const (
 	EachDistribution       // a distribution database
 	EachPublished          // a database with transactional, snapshot or merge publishing enabled
 	EachLog                // any user database; publishers that were not scanned are reported as partial
+	EachLogAndReader       // EachLog and each distribution database, where Log Readers report
 	EachSubscriber         // any user database; subscribers that were not scanned are reported as partial
 	EachDatabase           // any user database
 	EachSchema             // the code of a user database or of a repo

@@ -41,7 +41,7 @@ func targetsOf(scope Scope, estate *facts.Estate) []target {
 		targets = append(targets, targetsOn(scope, server, estate)...)
 	}
 	switch scope {
-	case EachPublished, EachLog:
+	case EachPublished, EachLog, EachLogAndReader:
 		targets = append(targets, notNamed(estate, "publisher", (*facts.Distribution).Publishers)...)
 	case EachSubscriber:
 		targets = append(targets, notNamed(estate, "subscriber", (*facts.Distribution).Subscribers)...)
@@ -91,6 +91,8 @@ func (s Scope) includes(db *facts.Database) bool {
 		return db.IsDistributor
 	case EachPublished:
 		return db.IsPublished || db.IsMergePublished
+	case EachLogAndReader:
+		return true
 	default:
 		return !db.IsDistributor
 	}

@@ -1,4 +1,4 @@
--- Purpose: How full the transaction log is, and how far it can grow.
+-- Purpose: How full the transaction log is, how far it can grow, and whether a change feed reads it.
 -- Facts: log_space
 -- Runs in: database
 -- Needs: VIEW SERVER STATE
@@ -10,5 +10,6 @@ SELECT u.total_log_size_in_bytes AS bytes,
                     THEN SUM(CAST(CASE WHEN f.growth > 0 AND f.max_size > f.size THEN f.max_size ELSE f.size END AS bigint)) * 8192
                END
         FROM sys.database_files AS f
-        WHERE f.type = 1) AS max_bytes
+        WHERE f.type = 1) AS max_bytes,
+       (SELECT COUNT(*) FROM sys.schemas AS s WHERE s.name = N'changefeed') AS change_feed
 FROM sys.dm_db_log_space_usage AS u;

@@ -43,7 +43,7 @@ var rangeLow = checks.Check{
 			p.Partial("identity ranges", "identity values are judged on the primary replica")
 			return
 		}
-		p.Require(facts.MergeArticles, facts.MergeRanges)
+		p.Require(facts.MergeArticles, facts.MergeRanges) // the constraints alone still say most
 		for _, table := range p.Schema.Tables {
 			column := table.IdentityColumn()
 			if column == nil || column.Identity.Last == nil {
@@ -54,7 +54,7 @@ var rangeLow = checks.Check{
 				continue
 			}
 			s := supplyOf(intervals, column.Identity.Last, column.Identity.Increment)
-			if s.notReached {
+			if s.stranded {
 				p.Report(outsideFinding(p, table, column, intervals))
 			} else if severity, low := checks.Grade(s.usedPercent(), p.Limit(rangeWarning), p.Limit(rangeCritical)); low {
 				f := rangeFinding(p, table, column, intervals, s)
@@ -137,15 +137,16 @@ func outsideFinding(p *checks.Pass, table *facts.Table, column *facts.Column, in
 	f := checks.Finding{
 		Severity: checks.Critical,
 		Title:    fmt.Sprintf("The next identity value of %s is outside its replication range", table.Name),
-		Detail: "The identity has not reached the range that the table's constraint allows, so inserts fail with error 548. " +
-			"That follows a reseed or a restore.",
+		Detail: "The identity is short of the range that the table's constraint allows, so inserts fail with error 548. " +
+			"That follows a reseed, a restore, or a large insert that ran off the end of the previous range and was rolled back.",
 		Object: checks.Object{Kind: "table", Name: table.Name.String()}, Key: []string{column.Name},
 		Evidence: rangeEvidence(column, intervals), TimeLeft: new(time.Duration(0)),
 		About: []checks.Subject{checks.AboutError(548, p.Server.NameOf(p.Database))},
 		Fix:   renewRange(p, table),
 	}
-	f.Fix.Summary += " If the identity is still short of the range, find the highest value of that range in use at any node, and move it past that."
-	f.Fix.Caution = "Do not drop the constraint, or use values outside the range: they belong to other nodes."
+	f.Fix.Summary += " If inserts still fail, reseed the identity to the highest value in use within this node's range, or to the range's start."
+	f.Fix.Caution = "Do not drop the constraint, or use values outside the range: they belong to other nodes. If a merge " +
+		"publisher was restored, run sp_restoremergeidentityrange first, or it hands out ranges that subscribers already have."
 	return f
 }
 

@@ -2,6 +2,7 @@ package identity
 
 import (
 	"errors"
+	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -92,8 +93,8 @@ func intervalsOf(ranges []facts.IdentityRange) []interval {
 // supply counts the inserts that some intervals allow.
 type supply struct {
 	total, left *big.Int
-	// notReached is set when the next value would fall short of every interval.
-	notReached bool
+	// stranded is set when values are left, but the next one falls short of them.
+	stranded bool
 }
 
 // supplyOf counts what is left after last, in the direction of the increment.
@@ -105,7 +106,7 @@ func supplyOf(intervals []interval, last, increment *big.Int) supply {
 			intervals[i] = interval{new(big.Int).Neg(in.high), new(big.Int).Neg(in.low)}
 		}
 	}
-	s := supply{total: new(big.Int), left: new(big.Int), notReached: true}
+	s := supply{total: new(big.Int), left: new(big.Int)}
 	next := new(big.Int).Add(last, step)
 	count := func(low, high *big.Int) *big.Int {
 		if low.Cmp(high) > 0 {
@@ -114,14 +115,17 @@ func supplyOf(intervals []interval, last, increment *big.Int) supply {
 		n := new(big.Int).Sub(high, low)
 		return n.Add(n.Quo(n, step), one)
 	}
+	inside := false
 	for _, in := range intervals {
 		from := in.low
 		if next.Cmp(in.low) >= 0 {
-			from, s.notReached = next, false
+			// An insert that ends a range makes replication's trigger move the identity to the next.
+			from, inside = next, inside || last.Cmp(in.high) <= 0
 		}
 		s.total.Add(s.total, count(in.low, in.high))
 		s.left.Add(s.left, count(from, in.high))
 	}
+	s.stranded = !inside && s.left.Sign() > 0
 	return s
 }
 
@@ -139,7 +143,7 @@ func (s supply) leftCount() int64 {
 	if s.left.IsInt64() {
 		return s.left.Int64()
 	}
-	return 1<<63 - 1
+	return math.MaxInt64
 }
 
 // mergeArticleOf finds a table's merge article, preferring one that the database publishes itself.

@@ -83,29 +83,26 @@ func expiryFinding(p *checks.Pass, publication *facts.MergePublication, replica 
 		TimeLeft: new(max(left, 0)), Size: silent.Seconds(),
 	}
 	if agent := mergeAgent(p, publication, replica); agent != nil {
-		f.About = []checks.Subject{checks.AboutAgent(agent.Distributor.Name, string(agent.Kind), agent.ID)}
-		if agent.Job != nil {
-			f.Fix.Summary += fmt.Sprintf(" Its job is on %s.", agent.JobHost.Name)
-			f.Fix.SQL = "EXEC msdb.dbo.sp_start_job @job_name = " + tsql.QuoteString(agent.Job.Name) + ";"
-		}
+		f.About, f.Fix.SQL = []checks.Subject{checks.AboutItself(agent)}, checks.StartAgent(agent)
 	}
 	if left > 0 {
 		return f
 	}
 	f.Title = fmt.Sprintf("The merge subscription %s is %s past its expiry", name, words.Duration(left))
 	f.Fix = checks.Fix{
-		Summary: fmt.Sprintf("Try its Merge Agent first: it has not expired if nothing changed in its partition. If the agent is refused, reinitialize it on %s.", p.Server.Name),
+		Summary: fmt.Sprintf("Try its Merge Agent first: it has not expired if nothing changed in its partition. "+
+			"Only if the agent is refused, run this on %s, then the Snapshot Agent.", p.Server.Name),
 		SQL: checks.Script(p.Database.Name, fmt.Sprintf(
 			"EXEC sys.sp_reinitmergesubscription @publication = %s, @subscriber = %s, @subscriber_db = %s, @upload_first = N'true';",
 			tsql.QuoteString(publication.Name), tsql.QuoteString(replica.Subscriber.Server), tsql.QuoteString(replica.Subscriber.Database))),
 		Caution: "Reinitializing replaces the subscriber's tables, and an expired subscription may be unable to upload first: back " +
-			"up the subscriber. Do not raise the retention to revive it, because it would then miss changes without an error.",
+			"up the subscriber. At twice the retention it is dropped. Do not raise the retention to revive it, because it would then miss changes without an error.",
 	}
 	return f
 }
 
 func mergeAgent(p *checks.Pass, publication *facts.MergePublication, replica facts.MergeReplica) *replication.Agent {
-	d, known := checks.Derive(p, replication.Survey, p.Estate).Serving(p.Server.NameOf(p.Database))
+	d, known := checks.Topology(p).Serving(p.Server.NameOf(p.Database))
 	if d == nil {
 		return nil
 	}

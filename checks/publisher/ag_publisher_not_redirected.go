@@ -35,7 +35,7 @@ var notRedirected = checks.Check{
 		if !onPrimary(p, facts.AvailabilityReplicas) {
 			return
 		}
-		d, known := checks.Derive(p, replication.Survey, p.Estate).Serving(p.Server.NameOf(db))
+		d, known := checks.Topology(p).Serving(p.Server.NameOf(db))
 		if d == nil {
 			p.Partial("redirection", "no distributor that was scanned lists a publication of this database")
 			return

@@ -52,7 +52,7 @@ var orphaned = checks.Check{
 // distributorKnowsSubscriber finds anonymous subscribers, which the publisher does not list.
 // It also answers yes if the distributor's agents could not be read.
 func distributorKnowsSubscriber(p *checks.Pass, publication string) bool {
-	d, known := checks.Derive(p, replication.Survey, p.Estate).Serving(p.Server.NameOf(p.Database))
+	d, known := checks.Topology(p).Serving(p.Server.NameOf(p.Database))
 	if d == nil {
 		return false
 	}

@@ -50,7 +50,7 @@ type rejection struct {
 
 func rejections(p *checks.Pass) []rejection {
 	var found []rejection
-	for _, agent := range checks.Derive(p, replication.Survey, p.Estate).Writers(p.Server.NameOf(p.Database)) {
+	for _, agent := range checks.Topology(p).Writers(p.Server.NameOf(p.Database)) {
 		if failure := agent.Failure(); failure != nil {
 			found = append(found, rejection{agent, failure})
 		}

@@ -1,13 +1,14 @@
 package translog
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"replcheck/checks"
 	"replcheck/internal/facts"
+	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
 	"replcheck/internal/words"
 )
@@ -15,6 +16,8 @@ import (
 var (
 	replicaWarning  = checks.Threshold{Name: "warning", Unit: checks.Minutes, Default: 5, Meaning: "how far a replica is behind"}
 	replicaCritical = checks.Threshold{Name: "critical", Unit: checks.Minutes, Default: 30, Meaning: "how far a replica is behind"}
+	unexplainedWait = checks.Threshold{Name: "waiting", Unit: checks.Minutes, Default: 30, Meaning: "how long a Log Reader has waited, if no scanned replica explains it"}
+	backupWait      = checks.Threshold{Name: "backup", Unit: checks.Minutes, Default: 120, Meaning: "that wait in a database with the sync with backup option"}
 )
 
 var replicaHoldsReader = checks.Check{
@@ -24,7 +27,9 @@ var replicaHoldsReader = checks.Check{
 	Help: checks.Help{
 		Why: "In an availability group, the Log Reader and change data capture do not pass a change until every replica has " +
 			"hardened it, so that no subscriber gets ahead of a failover target. One replica that is offline, suspended or slow " +
-			"stops replication while every agent looks healthy. A suspended replica is reported at once, any other once it is far enough behind.",
+			"stops replication while every agent looks healthy. A suspended replica is reported at once, any other once it is far enough behind. " +
+			"The distributor alone shows only that the Log Reader is waiting, in the same words as for a mirroring partner or a " +
+			"log backup, and that is a warning.",
 		Quiet: "Asynchronous replicas while trace flag 1448 is on; a replica that has received the log and is only slow to redo it; " +
 			"databases with only snapshot or merge publications. A secondary cannot see the other replicas, so scan the primary.",
 		Confirm: "On the primary:\n" +
@@ -36,90 +41,90 @@ var replicaHoldsReader = checks.Check{
 			"asynchronous replica, trace flag 1448 on every possible primary lets the reader go on, but subscribers can then get " +
 			"ahead of that replica, and the log is still kept for it.",
 	},
-	Scope:      checks.EachLog,
-	Thresholds: []checks.Threshold{replicaWarning, replicaCritical},
+	Scope:      checks.EachLogAndReader,
+	Thresholds: []checks.Threshold{replicaWarning, replicaCritical, unexplainedWait, backupWait},
 	Run: func(p *checks.Pass) {
-		db := p.Database
-		if !db.LogIsRead() {
-			p.NotApplicable("nothing reads its log")
-			return
-		}
-		if !p.Require(facts.AvailabilityReplicas) {
-			return
-		}
-		switch {
-		case db.OnSecondary():
-			p.Partial("replicas", "only the primary replica sees how far the others are")
-			return
-		case db.Availability == nil:
-			p.NotApplicable("it is in no availability group")
-			return
-		case !p.Require(facts.Publications, facts.CaptureProgress) || !hasLogReader(db) && !usesCapture(db):
-			return
-		}
-		for _, behind := range replicasBehind(p.Server.Now, db.Availability) {
-			severity, late := behind.grade(p.Duration(replicaWarning), p.Duration(replicaCritical))
-			if late && (behind.Synchronous || p.Require(facts.TraceFlags) && !p.Server.TraceFlag1448) {
-				p.Report(replicaFinding(p, behind, severity))
-			}
+		if p.Database.IsDistributor {
+			reportWaitingReaders(p)
+		} else {
+			reportLateReplicas(p)
 		}
 	},
 }
 
-// lateReplica is a replica that has not hardened all of the log.
-type lateReplica struct {
-	facts.Replica
-	// lag is 0 for a replica that has stopped if the primary no longer knows when.
-	lag time.Duration
-}
-
-func (r lateReplica) stopped() bool {
-	return r.Disconnected || r.Suspended || r.State == "NOT SYNCHRONIZING"
-}
-
-func (r lateReplica) grade(warning, critical time.Duration) (checks.Severity, bool) {
-	if severity, late := checks.Grade(r.lag, warning, critical); late {
-		return severity, true
-	}
-	// A replica that is restarting comes back by itself. A suspended one never does.
-	return checks.Warning, r.Suspended || r.stopped() && r.lag == 0
-}
-
-func (r lateReplica) condition() string {
+func reportLateReplicas(p *checks.Pass) {
+	db := p.Database
 	switch {
-	case r.Suspended:
-		return "suspended"
-	case r.Disconnected:
-		return "disconnected"
-	case r.stopped():
-		return "not synchronizing"
+	case !db.LogIsRead():
+		p.NotApplicable("nothing reads its log")
+	case !p.Require(facts.AvailabilityReplicas):
+	case db.OnSecondary():
+		p.Partial("replicas", "only the primary replica sees how far the others are")
+	case db.Availability == nil:
+		p.NotApplicable("it is in no availability group")
+	case p.Require(facts.Publications, facts.CaptureProgress) && (hasLogReader(db) || usesCapture(db)):
+		for _, r := range replicasBehind(checks.Topology(p), replication.Copy{Server: p.Server, Database: db}) {
+			severity, late := r.grade(p.Duration(replicaWarning), p.Duration(replicaCritical))
+			if late && r.holdsReader && (r.Synchronous || p.Require(facts.TraceFlags)) {
+				p.Report(replicaFinding(p, r, severity))
+			}
+		}
 	}
-	return "behind"
 }
 
-func replicasBehind(now time.Time, group *facts.Availability) []lateReplica {
-	// The first commit after a quiet hour puts a replica an hour behind for an instant, with next to nothing queued.
-	const smallQueue = 1 << 20
-	var behind []lateReplica
-	for _, replica := range group.Replicas {
-		late := lateReplica{Replica: replica}
-		switch {
-		case late.stopped():
-			if since := cmp.Or(replica.LastHardened, replica.LastCommit); !since.IsZero() {
-				late.lag = max(now.Sub(since), time.Second)
-			}
-		case replica.SendQueueBytes != nil && *replica.SendQueueBytes < smallQueue:
+// reportWaitingReaders reports what a distributor shows of a wait that no scanned replica explains.
+func reportWaitingReaders(p *checks.Pass) {
+	if !p.Require(facts.Agents, facts.AgentHistory, facts.PublishedDatabases) {
+		return
+	}
+	explains := func(r lateReplica) bool {
+		_, late := r.grade(p.Duration(replicaWarning), p.Duration(replicaCritical))
+		return late && r.holdsReader
+	}
+	for _, reader := range checks.Distributor(p).Agents {
+		wait := readerWait(reader)
+		if wait == 0 {
 			continue
-		default:
-			for _, reached := range []time.Time{replica.LastHardened, replica.LastCommit} {
-				if !reached.IsZero() {
-					late.lag = max(late.lag, cmp.Or(group.LastCommit, now).Sub(reached))
+		}
+		limit, explained := p.Duration(unexplainedWait), false
+		var primary *replication.Copy
+		for _, scanned := range reader.Distributor.Copies(reader.Publisher) {
+			if db := scanned.Database; !db.OnSecondary() && !db.Skipped {
+				primary, explained = &scanned, slices.ContainsFunc(replicasBehind(checks.Topology(p), scanned), explains)
+				if db.IsSyncWithBackup {
+					limit = p.Duration(backupWait)
 				}
 			}
 		}
-		behind = append(behind, late)
+		if !explained && wait >= limit {
+			p.Report(waitingFinding(reader, wait, primary))
+		}
 	}
-	return behind
+}
+
+func waitingFinding(reader *replication.Agent, wait time.Duration, primary *replication.Copy) checks.Finding {
+	published, awaited := reader.Publisher, "an availability replica, a mirroring partner or a log backup"
+	fix := checks.Fix{
+		Summary: fmt.Sprintf("The publisher must be checked: scan again with -S %s, or with its primary replica. Restarting the Log Reader does nothing.", published.Server),
+	}
+	switch {
+	case primary == nil:
+	case primary.Database.IsSyncWithBackup:
+		awaited, fix = "a log backup", heldForBackup(primary.Name()).fix
+	default:
+		fix.Summary = fmt.Sprintf("On %s, see whether a mirroring partner or a replica is disconnected or suspended, and bring it back. "+
+			"Restarting the Log Reader does nothing.", primary.Server.Name)
+		fix.SQL = checks.Script(primary.Database.Name,
+			"SELECT mirroring_partner_instance, mirroring_state_desc FROM sys.database_mirroring WHERE database_id = DB_ID();",
+			"SELECT replica_id, synchronization_state_desc, last_hardened_time FROM sys.dm_hadr_database_replica_states WHERE database_id = DB_ID();")
+	}
+	return checks.Finding{
+		Title:    fmt.Sprintf("The Log Reader of %s is waiting for %s, and has brought nothing for %s", published, awaited, words.Duration(wait)),
+		Detail:   "It reports no error and its Distribution Agents are idle, but subscribers get nothing new and the publisher's log grows.",
+		Object:   checks.OfAgent(reader),
+		Evidence: checks.Evidence{checks.Seconds("waiting_seconds", wait), checks.Time("last_report", reader.LastReport)},
+		Fix:      fix, About: checks.AboutWork(reader), TimeLeft: new(time.Duration(0)), Size: wait.Seconds(),
+	}
 }
 
 func replicaFinding(p *checks.Pass, r lateReplica, severity checks.Severity) checks.Finding {
@@ -166,7 +171,7 @@ func replicaFix(p *checks.Pass, r lateReplica) checks.Fix {
 	switch {
 	case r.Suspended:
 		fix.Summary = fmt.Sprintf("Read in the error log of %s why data movement was suspended, mend that, and resume it there.", r.Server)
-		fix.SQL = checks.Script("master", "ALTER DATABASE "+tsql.QuoteName(p.Database.Name)+" SET HADR RESUME;")
+		fix.SQL = checks.On(r.Server, checks.Script("master", "ALTER DATABASE "+tsql.QuoteName(p.Database.Name)+" SET HADR RESUME;"))
 	case r.stopped():
 		fix.Summary = fmt.Sprintf("Bring %s back. If it will stay down, remove it from the availability group %s.", r.Server, p.Database.Availability.Group)
 		cautions = append(cautions, "A replica that is removed protects nothing until it has been added and seeded again.")
@@ -175,7 +180,7 @@ func replicaFix(p *checks.Pass, r lateReplica) checks.Fix {
 	}
 	if !r.Synchronous && !r.Suspended {
 		fix.Summary += fmt.Sprintf(" To replicate meanwhile, set trace flag 1448 on %s and every other possible primary.", p.Server.Name)
-		fix.SQL = "-- This lasts until a restart. To keep it, add -T1448 to the startup parameters.\nDBCC TRACEON (1448, -1);"
+		fix.SQL = checks.On(p.Server.Name, "-- This lasts until a restart. To keep it, add -T1448 to the startup parameters.", "DBCC TRACEON (1448, -1);")
 		cautions = append(cautions, fmt.Sprintf("With the flag, subscribers can get ahead of %s, and would hold changes "+
 			"that a failover to it loses. The flag does not free the log.", r.Server))
 	}

@@ -9,7 +9,6 @@ import (
 	"replcheck/checks"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
-	"replcheck/internal/tsql"
 	"replcheck/internal/words"
 )
 
@@ -29,7 +28,7 @@ var captureStalled = checks.Check{
 			"after a restore or a failover, consumers see no changes and no error, and the log cannot be truncated in any recovery " +
 			"model. A job that runs is reported only if it makes no progress while it retries or the log is half full.",
 		Quiet: "A job that has run for weeks, as it should; a running job on tables that never change; a one-shot job between " +
-			"its scheduled runs; a database whose Log Reader does the capture; a secondary replica; CDC with no tracked table.",
+			"its scheduled runs; a database whose Log Reader does the capture; a secondary replica; CDC with neither a job nor a tracked table.",
 		Confirm: "In the database, see how far capture has read and what errors it met:\n" +
 			"\tSELECT sys.fn_cdc_map_lsn_to_time(sys.fn_cdc_get_max_lsn()) AS captured_up_to;\n" +
 			"\tSELECT entry_time, error_number, error_message FROM sys.dm_cdc_errors ORDER BY entry_time DESC;",
@@ -96,18 +95,21 @@ func captureStallOf(p *checks.Pass) *captureStall {
 		return nil
 	}
 	stall := &captureStall{since: db.Capture.Reached}
-	// Azure SQL Database captures through a scheduler of its own.
-	if db.Capture.Job == nil && p.Server.Platform != facts.AzureSQLDatabase {
-		stall.trouble = jobMissing
-		return stall
-	}
-	if i := slices.IndexFunc(p.Server.Jobs, func(job *facts.Job) bool { return db.Capture.Job != nil && job.ID == db.Capture.Job.ID }); i >= 0 {
+	registered := db.Capture.Job
+	if registered == nil {
+		// A job of the user's own can call sp_cdc_scan, and Azure SQL Database has a scheduler instead.
+		stall.job = replication.UpkeepJob(p.Server, facts.CDCCaptureJob, db.Name)
+		if stall.job == nil && p.Server.Platform != facts.AzureSQLDatabase {
+			stall.trouble = jobMissing
+			return stall
+		}
+	} else if i := slices.IndexFunc(p.Server.Jobs, func(job *facts.Job) bool { return job.ID == registered.ID }); i >= 0 {
 		stall.job = p.Server.Jobs[i]
 	}
 	if stall.job == nil || stall.job.Running() && !agentIsStopped(p.Server) {
 		return stall.whileRunning(db)
 	}
-	return stall.whileStopped(p.Server, db.Capture.Job.OneShot)
+	return stall.whileStopped(p.Server, registered == nil || registered.OneShot)
 }
 
 func agentIsStopped(server *facts.Server) bool {
@@ -169,8 +171,8 @@ func captureFinding(p *checks.Pass, stall *captureStall, severity checks.Severit
 	if stall.trouble == jobStopped {
 		f.About = append(f.About, checks.AboutJobHost(p.Server.Name))
 	}
-	if db.Capture.Job != nil {
-		f.Evidence = append(f.Evidence, checks.Text("job", db.Capture.Job.Name))
+	if stall.job != nil {
+		f.Evidence = append(f.Evidence, checks.Text("job", stall.job.Name))
 	}
 	if !stall.since.IsZero() {
 		stalled := p.Server.Now.Sub(stall.since)
@@ -192,10 +194,7 @@ func captureFinding(p *checks.Pass, stall *captureStall, severity checks.Severit
 func ownerIsMissing(db *facts.Database) bool { return db.Owner != nil && db.Owner.Missing }
 
 func captureFix(p *checks.Pass, stall *captureStall) checks.Fix {
-	const (
-		readErrors = "SELECT entry_time, error_number, error_message FROM sys.dm_cdc_errors ORDER BY entry_time DESC;"
-		start      = "EXEC sys.sp_cdc_start_job @job_type = N'capture';"
-	)
+	const readErrors = "SELECT entry_time, error_number, error_message FROM sys.dm_cdc_errors ORDER BY entry_time DESC;"
 	db := p.Database
 	var summary string
 	var script []string
@@ -205,14 +204,14 @@ func captureFix(p *checks.Pass, stall *captureStall) checks.Fix {
 		script = []string{"EXEC sys.sp_cdc_add_job @job_type = N'capture';"}
 	case jobDisabled:
 		summary = "Find out why the job was disabled, then enable and start it on %s."
-		script = []string{"EXEC msdb.dbo.sp_update_job @job_name = " + tsql.QuoteString(stall.job.Name) + ", @enabled = 1;", start}
+		script = []string{checks.EnableJob(stall.job.Name), checks.StartJob(stall.job.Name)}
 	case jobRetrying, jobStuck:
 		summary = "On %s, read the capture's errors and its latest scans, and look for a session that blocks it."
 		script = []string{readErrors, "SELECT TOP (5) start_time, end_time, scan_phase, error_count, tran_count, command_count",
 			"FROM sys.dm_cdc_log_scan_sessions WHERE session_id > 0 ORDER BY session_id DESC;"}
 	default:
 		summary = "Start the capture job on %s, and read in its history and in sys.dm_cdc_errors why it stopped."
-		script = []string{readErrors, start}
+		script = []string{readErrors, checks.StartJob(stall.job.Name)}
 	}
 	summary = fmt.Sprintf(summary, p.Server.Name)
 	if ownerIsMissing(db) {

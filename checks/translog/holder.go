@@ -22,6 +22,7 @@ const (
 	backupCause      cause = "sync with backup"
 	transactionCause cause = "open transaction"
 	snapshotCause    cause = "snapshot publication"
+	changeFeedCause  cause = "change feed"
 	leftoverCause    cause = "leftover replication"
 	unknownCause     cause = "unknown"
 )
@@ -31,6 +32,8 @@ type holder struct {
 	cause cause
 	// broken is set when the hold will not end by itself.
 	broken bool
+	// routine is set for a hold that healthy databases have too, until the log is nearly full.
+	routine bool
 	// since is when the hold began, if that is known.
 	since time.Time
 	// headline completes "The log is 90% full and …".
@@ -42,8 +45,8 @@ type holder struct {
 // diagnose works out why the database's log is held, asking first about what holds the other suspects too.
 func diagnose(p *checks.Pass) holder {
 	db := p.Database
-	if !p.Require(facts.AvailabilityReplicas, facts.Publications, facts.CaptureProgress) {
-		return cannotTell("Not everything that can hold it could be read.", "Grant what the report lists as not checked, and scan again.")
+	if !p.Require(facts.AvailabilityReplicas, facts.Publications, facts.CaptureProgress, facts.InboundSubscriptions) {
+		return cannotTell("Not everything that can hold it could be read.", "Mend what the report lists as not checked, and scan again.")
 	}
 	if h, found := heldByReplica(p); found {
 		return h
@@ -71,7 +74,7 @@ func cannotTell(detail, fix string) holder {
 func heldByReplica(p *checks.Pass) (holder, bool) {
 	db := p.Database
 	h := holder{
-		cause: replicaCause, headline: "is kept for an availability replica",
+		cause: replicaCause, routine: true, headline: "is kept for an availability replica",
 		detail: "The log is kept until every replica has hardened and redone it, and its reader waits for them too.",
 		fix: checks.Fix{
 			Summary: "Bring the replica up to date, or remove it from the availability group. Give the log room until then.",
@@ -79,13 +82,10 @@ func heldByReplica(p *checks.Pass) (holder, bool) {
 		},
 	}
 	waitsForReplica := db.LogReuseWait == facts.WaitsForReplica
-	if db.Availability == nil {
-		return h, waitsForReplica
-	}
-	for _, r := range replicasBehind(p.Server.Now, db.Availability) {
+	for _, r := range replicasBehind(checks.Topology(p), replication.Copy{Server: p.Server, Database: db}) {
 		_, late := r.grade(usual(replicaWarning), usual(replicaCritical))
-		if late && (waitsForReplica || r.Synchronous || !p.Server.TraceFlag1448) {
-			h.headline = fmt.Sprintf("is kept for the replica %s, which is %s", r.Server, r.condition())
+		if late && (waitsForReplica || r.holdsReader) {
+			h.routine, h.headline = false, fmt.Sprintf("is kept for the replica %s, which is %s", r.Server, r.condition())
 			if h.broken = r.stopped(); r.lag > 0 {
 				h.since = p.Server.Now.Add(-r.lag)
 			}
@@ -116,7 +116,7 @@ func heldByLogReader(p *checks.Pass) holder {
 	case d.Database.IsSyncWithBackup:
 		return heldForBackup(d.Name)
 	}
-	return heldDespiteReader(p, "Log Reader", reader.Cadence())
+	return heldDespiteReader(p, "Log Reader")
 }
 
 func troubledReader(p *checks.Pass, reader *replication.Agent) holder {
@@ -161,11 +161,13 @@ func heldWithReaderUnseen(p *checks.Pass) holder {
 
 func heldForBackup(db facts.DatabaseName) holder {
 	return holder{
-		cause: backupCause, headline: "is kept until the next log backup of " + db.String(),
-		detail: fmt.Sprintf("%s has the sync with backup option, so replicated changes are only released once its log has been backed up.", db),
+		cause: backupCause, headline: "is kept until the next backup of " + db.String(),
+		detail: fmt.Sprintf("%s has the sync with backup option, so replicated changes are only released once it has been backed up.", db),
 		fix: checks.Fix{
-			Summary: fmt.Sprintf("Back up the log of %s on %s now, and schedule that more often. If coordinated restores are not needed, turn the option off there.", db.Database, db.Server),
-			SQL:     checks.Script(db.Database, "EXEC sys.sp_replicationdboption @dbname = "+tsql.QuoteString(db.Database)+", @optname = N'sync with backup', @value = N'false';"),
+			Summary: fmt.Sprintf("Run the log backup job of %s on %s now, and find out why it has not run. This lists the last backups. "+
+				"If coordinated restores are not needed, turn sync with backup off with sp_replicationdboption.", db.Database, db.Server),
+			SQL: checks.Script("msdb", "SELECT TOP (5) type, backup_finish_date FROM dbo.backupset",
+				"WHERE database_name = "+tsql.QuoteString(db.Database)+" ORDER BY backup_finish_date DESC;"),
 			Caution: "Without the option, restoring that database can leave publisher and distributor out of step, and subscriptions may then need reinitializing.",
 		},
 	}
@@ -174,7 +176,7 @@ func heldForBackup(db facts.DatabaseName) holder {
 func heldByCapture(p *checks.Pass) holder {
 	stall := captureStallOf(p)
 	if stall == nil || !stall.since.IsZero() && p.Server.Now.Sub(stall.since) < usual(captureWarning) {
-		return heldDespiteReader(p, "capture job", "")
+		return heldDespiteReader(p, "capture job")
 	}
 	return holder{
 		cause: captureCause, broken: true, since: stall.since,
@@ -185,7 +187,7 @@ func heldByCapture(p *checks.Pass) holder {
 }
 
 // heldDespiteReader is for a reader that shows no fault.
-func heldDespiteReader(p *checks.Pass, reader, cadence string) holder {
+func heldDespiteReader(p *checks.Pass, reader string) holder {
 	if open := p.Database.OpenTransactions; len(open) > 0 && p.Server.Now.Sub(open[0].FirstWrite) >= usual(openWarning) {
 		return holder{
 			cause: transactionCause, since: open[0].FirstWrite,
@@ -194,61 +196,10 @@ func heldDespiteReader(p *checks.Pass, reader, cadence string) holder {
 			fix:      opentran.Fix(p.Server, p.Database, open[0]),
 		}
 	}
-	if cadence != "" {
-		reader += " (" + cadence + ")"
-	}
 	h := cannotTell(fmt.Sprintf("The %s shows no fault. It may be working through a large load or an index rebuild, or waiting for its next run.", reader),
 		fmt.Sprintf("On %s, run this twice a few minutes apart. If the oldest non-distributed LSN moves, the reader is catching up.", p.Server.Name))
 	h.fix.SQL = checks.Script(p.Database.Name, "DBCC OPENTRAN;")
 	return h
-}
-
-func heldBySnapshotPublication(p *checks.Pass) holder {
-	h := holder{
-		cause: snapshotCause, headline: "is held although it has only snapshot publications",
-		detail: "No Log Reader runs for a snapshot publication, so a schema change that was marked for replication is never read and never released.",
-		fix: checks.Fix{
-			Summary: fmt.Sprintf("On %s, release the marked records, and stop replicating schema changes: the next snapshot carries them anyway.", p.Server.Name),
-			Caution: "Run sp_repldone only while the database has no transactional publication and no change data capture: it would discard their unread changes.",
-		},
-	}
-	var script []string
-	for _, publication := range p.Database.Publications {
-		if publication.ReplicatesDDL {
-			script = append(script, "EXEC sys.sp_changepublication @publication = "+tsql.QuoteString(publication.Name)+", @property = N'replicate_ddl', @value = N'0';")
-		}
-	}
-	h.fix.SQL = checks.Script(p.Database.Name, append(script,
-		"EXEC sys.sp_repldone @xactid = NULL, @xact_seqno = NULL, @numtrans = 0, @time = 0, @reset = 1;", "EXEC sys.sp_replflush;", "CHECKPOINT;")...)
-	return h
-}
-
-func heldByLeftover(p *checks.Pass) holder {
-	if p.Database.IsCDCEnabled {
-		return holder{
-			cause: captureCause, broken: true, headline: "is held for change data capture, which has no job",
-			detail: "Change data capture is switched on and tracks no table, so nothing reads the records that it left in the log.",
-			fix: checks.Fix{
-				Summary: fmt.Sprintf("If capture is wanted, create its job on %s with sys.sp_cdc_add_job. If not, disable it with sys.sp_cdc_disable_db.", p.Server.Name),
-				Caution: "Disabling CDC drops everything in the cdc schema.",
-			},
-		}
-	}
-	return holder{
-		cause: leftoverCause, broken: true, headline: "is held by replication that no longer exists",
-		detail: "The database has no transactional publication and no change data capture, so nothing will ever read the records " +
-			"that are marked for replication. That is left by a restore, or by a removal that did not finish.",
-		fix: removeReplication(p),
-	}
-}
-
-func removeReplication(p *checks.Pass) checks.Fix {
-	return checks.Fix{
-		Summary: fmt.Sprintf("On %s, remove what is left of transactional replication. The next log backup or checkpoint then frees the log.", p.Server.Name),
-		SQL:     checks.Script(p.Database.Name, "EXEC sys.sp_removedbreplication @dbname = "+tsql.QuoteString(p.Database.Name)+", @type = N'tran';", "CHECKPOINT;"),
-		Caution: "This removes every transactional and snapshot publication of the database, and every such subscription that " +
-			"delivers to it. Any that are still wanted must be created and initialized again.",
-	}
 }
 
 // usual is another check's default line in minutes. Moving that line changes what that check reports, not this diagnosis.

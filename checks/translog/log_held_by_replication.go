@@ -24,7 +24,8 @@ var logHeld = checks.Check{
 			"availability replica, the sync with backup option, or replication that was never fully removed. The finding says " +
 			"which, or that it cannot tell. If the reader is broken or there is none, it is a warning however empty the log is.",
 		Quiet: "A REPLICATION wait with a working reader and a log that is under half full, or small and free to grow: the " +
-			"column only describes the last checkpoint. Logs that wait for anything else, such as a backup.",
+			"column only describes the last checkpoint. A wait for replicas that are keeping up, until the log is nearly full. " +
+			"Logs that wait for anything else, such as a backup.",
 		Confirm: "In the database:\n" +
 			"\tSELECT log_reuse_wait_desc, is_published, is_cdc_enabled, is_sync_with_backup FROM sys.databases WHERE database_id = DB_ID();\n" +
 			"\tSELECT used_log_space_in_percent FROM sys.dm_db_log_space_usage;\n" +
@@ -42,12 +43,13 @@ var logHeld = checks.Check{
 		}
 		h := diagnose(p)
 		severity, full := checks.Grade(db.Log.UsedPercent, p.Limit(logWarning), p.Limit(logCritical))
-		if !full && h.broken {
-			severity = checks.Warning
-		} else if !full || h.cause == unknownCause && isSmallAndGrows(db.Log) {
-			return
+		switch {
+		case !full && h.broken:
+			p.Report(logFinding(p, h, checks.Warning))
+		case !full, h.routine && severity < checks.Critical, h.cause == unknownCause && isSmallAndGrows(db.Log):
+		default:
+			p.Report(logFinding(p, h, severity))
 		}
-		p.Report(logFinding(p, h, severity))
 	},
 }
 
@@ -70,7 +72,7 @@ func logFinding(p *checks.Pass, h holder, severity checks.Severity) checks.Findi
 			checks.Count("log_size_bytes", log.Bytes).Saying(words.Bytes(log.Bytes)),
 		},
 	}
-	if h.cause != leftoverCause && h.cause != snapshotCause {
+	if h.cause != leftoverCause && h.cause != snapshotCause && h.cause != changeFeedCause {
 		f.About = aboutLog(p)
 	}
 	if log.MaxBytes == 0 {

@@ -21,7 +21,7 @@ func usesCapture(db *facts.Database) bool {
 
 // distributorOf finds the database's distributor if it was scanned, and the name that it knows the database by.
 func distributorOf(p *checks.Pass) (*replication.Distributor, facts.DatabaseName) {
-	return checks.Derive(p, replication.Survey, p.Estate).Serving(p.Server.NameOf(p.Database))
+	return checks.Topology(p).Serving(p.Server.NameOf(p.Database))
 }
 
 // aboutLog names the log as this server does and as its distributor does.

@@ -36,7 +36,7 @@ func readServerState(s *scope) {
 }
 
 func mayHaveReplicas(db *facts.Database) bool {
-	return db.GroupDatabaseID != "" || db.IsSecondary || db.LogIsRead() && db.LogHeld()
+	return db.GroupDatabaseID != "" || db.IsSecondary || db.LogIsRead() || db.IsMergePublished
 }
 
 func readOpenTransactions(s *scope, byID map[int64]*facts.Database) {

@@ -20,6 +20,8 @@ type Log struct {
 	UsedPercent float64 `json:"used_percent"`
 	// MaxBytes is the size that its files can grow to, or 0 if only the disk limits them.
 	MaxBytes int64 `json:"max_bytes,omitempty"`
+	// ChangeFeed is set when Azure Synapse Link or Fabric mirroring has been turned on, which read the log too.
+	ChangeFeed bool `json:"change_feed,omitempty"`
 }
 
 // UsedBytes is the part of the log that cannot be reused yet.
