@@ -4,7 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
+	"replcheck/internal/facts"
 	"replcheck/internal/schema"
 	"replcheck/internal/source"
 	"replcheck/internal/tsql"
@@ -14,6 +16,7 @@ import (
 type opening struct {
 	database string // the user database that it enters before it defines anything
 	defines  definition
+	object   tsql.Name // the table or module that it defines
 }
 
 type definition int
@@ -27,7 +30,7 @@ const (
 var (
 	systemDatabases = []string{"master", "model", "msdb", "tempdb", "distribution"}
 	definitions     = map[string]definition{
-		"TABLE": definesTable, "INDEX": definesOther, "OR": definesCode, "PROC": definesCode, "PROCEDURE": definesCode,
+		"TABLE": definesTable, "INDEX": definesOther, "PROC": definesCode, "PROCEDURE": definesCode,
 		"VIEW": definesCode, "FUNCTION": definesCode, "TRIGGER": definesCode,
 	}
 )
@@ -54,7 +57,7 @@ func openingOf(batches []source.Text) opening {
 			}
 			if defines, ok := definitions[word]; ok && (previous == "CREATE" || previous == "ALTER") {
 				if previous == "CREATE" || defines == definesCode {
-					o.defines = defines
+					o.defines, o.object = defines, tsql.LeadingName(batch.String()[token.End:])
 				}
 				return o
 			}
@@ -64,6 +67,13 @@ func openingOf(batches []source.Text) opening {
 		}
 	}
 	return o
+}
+
+// isNamedAfterObject tells a file such as dbo.Address2.sql from one of a numbered series.
+func (f *file) isNamedAfterObject() bool {
+	name := strings.ToLower(f.opening.object.Object)
+	words := strings.FieldsFunc(strings.ToLower(filepath.Base(f.path)), func(r rune) bool { return strings.ContainsRune(".[]", r) })
+	return slices.Contains(words, name) && !unicode.IsDigit(rune(words[0][0]))
 }
 
 // homeDatabases says in which database each file starts: its project's, or the one
@@ -88,7 +98,12 @@ func homeDatabases(r *schema.Replay, files []*file) map[*file]*schema.Database {
 			}
 		}
 	}
-	histories := separateHistories(r, files)
+	separate := map[string]*schema.Database{}
+	for _, folder := range slices.Concat(clashingHistories(files), clashingSchemas(files)) {
+		if separate[folder] == nil {
+			separate[folder] = r.NewDatabase("")
+		}
+	}
 	for _, f := range files {
 		if f.project != nil {
 			continue
@@ -96,7 +111,7 @@ func homeDatabases(r *schema.Replay, files []*file) map[*file]*schema.Database {
 		for _, folder := range foldersAbove(f.path) {
 			if names := used[folder]; len(names) == 1 {
 				homes[f] = r.Database(names[0])
-			} else if homes[f] = histories[folder]; homes[f] == nil && len(names) == 0 {
+			} else if homes[f] = separate[folder]; homes[f] == nil && len(names) == 0 {
 				continue
 			}
 			break
@@ -105,28 +120,71 @@ func homeDatabases(r *schema.Replay, files []*file) map[*file]*schema.Database {
 	return homes
 }
 
-// separateHistories gives a database of its own to each folder whose Flyway versions
-// clash with another's. Flyway refuses such a clash, so they cannot be one database.
-func separateHistories(r *schema.Replay, files []*file) map[string]*schema.Database {
-	histories := map[string]*schema.Database{}
+// clashingHistories lists the folders whose Flyway versions clash with another's.
+// Flyway refuses such a clash, so they cannot be one database.
+func clashingHistories(files []*file) []string {
+	var folders []string
 	firstIn := map[string]string{}
 	for _, f := range files {
-		name, folder := strings.ToLower(filepath.Base(f.path)), filepath.Dir(f.path)
-		version := versionOf(name)
-		if version == "" || f.project != nil || name[0] != 'v' {
+		name := strings.ToLower(filepath.Base(f.path))
+		if !strings.HasPrefix(name, "v") || f.project != nil {
 			continue
 		}
+		version, folder := versionOf(name), filepath.Dir(f.path)
 		if other, clash := firstIn[version]; !clash {
 			firstIn[version] = folder
-		} else if other != folder {
-			for _, own := range []string{other, folder} {
-				if histories[own] == nil {
-					histories[own] = r.NewDatabase("")
-				}
-			}
+		} else if other != folder && version != "" {
+			folders = append(folders, other, folder)
 		}
 	}
-	return histories
+	return folders
+}
+
+// clashingSchemas lists the folders that each hold tables and code, one object a
+// file, and define an object that another such folder defines too.
+func clashingSchemas(files []*file) []string {
+	type holding struct {
+		folder  string
+		defines definition
+	}
+	holds := map[holding]bool{}
+	firstIn := map[facts.ObjectName]*file{}
+	var clashes [][2]string
+	for _, f := range files {
+		if f.project != nil || !f.isNamedAfterObject() {
+			continue
+		}
+		for _, folder := range foldersAbove(f.path) {
+			holds[holding{folder, f.opening.defines}] = true
+		}
+		if name := facts.NameOf(f.opening.object).Folded(); firstIn[name] == nil {
+			firstIn[name] = f
+		} else {
+			clashes = append(clashes, [2]string{branchOf(firstIn[name].path, f.path), branchOf(f.path, firstIn[name].path)})
+		}
+	}
+	whole := func(folder string) bool {
+		return holds[holding{folder, definesTable}] && holds[holding{folder, definesCode}]
+	}
+	var folders []string
+	for _, clash := range clashes {
+		if whole(clash[0]) && whole(clash[1]) {
+			folders = append(folders, clash[:]...)
+		}
+	}
+	return folders
+}
+
+// branchOf is the highest folder above path that is not above other, or path itself.
+func branchOf(path, other string) string {
+	shared := foldersAbove(other)
+	for _, folder := range foldersAbove(path) {
+		if slices.Contains(shared, folder) {
+			break
+		}
+		path = folder
+	}
+	return path
 }
 
 // foldersAbove lists them from the nearest to the root.

@@ -108,6 +108,9 @@ func stageOf(f *file, short string) stage {
 			return postDeployStage
 		}
 	}
+	if f.isNamedAfterObject() {
+		short = path.Dir(short)
+	}
 	switch {
 	case f.project == nil && strings.ContainsFunc(short, unicode.IsDigit):
 		return numberedStage
@@ -130,7 +133,7 @@ func inDeploymentOrder(files []*file) []*file {
 	places := make(map[*file]place, len(files))
 	migrations := false
 	for _, f := range files {
-		p := place{stageOf(f, short[f]), naturalKey(short[f])}
+		p := place{stageOf(f, short[f]), naturalKey(withDatesSplit(short[f]))}
 		switch name := path.Base(short[f]); p.stage {
 		case flywayStage:
 			p.key = naturalKey(versionOf(name))
@@ -157,6 +160,16 @@ func versionOf(name string) string {
 		return parts[1]
 	}
 	return ""
+}
+
+var compactDate = regexp.MustCompile(`(^|\D)(20\d\d)(0[1-9]|1[0-2])([0-3]\d)(\d\d)?(\d\d)?`)
+
+// withDatesSplit makes 202401311200 sort among 20240131 and 2024-01-31.
+func withDatesSplit(path string) string {
+	if !strings.Contains(path, "20") {
+		return path
+	}
+	return compactDate.ReplaceAllString(path, "$1$2-$3-$4-$5-$6-")
 }
 
 // naturalKey cuts a path into words and numbers that sort as strings. Numbers sort by value

@@ -71,20 +71,17 @@ func (a arguments) is(position int, name, want string) bool {
 	return strings.EqualFold(a.text(position, name), want)
 }
 
-// execute replays a string whose whole text the file shows.
+// execute replays a string, as far as the file shows its text.
 func (b *batch) execute(db *Database, sql tsql.Expr) {
 	v := b.evaluate(sql)
-	refuse := func(format string, limit int) {
-		b.Unread(b.text.Position(int(sql.Pos().Start)), fmt.Sprintf(format, limit))
-	}
 	if v.kind == textValue && b.depth >= MaxDynamicDepth {
-		refuse("dynamic SQL is nested deeper than the limit of %d", MaxDynamicDepth)
+		b.refuse(sql.Pos(), "dynamic SQL is nested deeper than the limit of %d", MaxDynamicDepth)
 		return
 	}
 	text, ok := b.flatten(v)
 	if !ok {
 		if v.kind == oversized || v.kind == textValue {
-			refuse("dynamic SQL grows past the limit of %d MB", MaxDynamicSize>>20)
+			b.refuse(sql.Pos(), "dynamic SQL grows past the limit of %d MB", MaxDynamicSize>>20)
 		}
 		return
 	}
@@ -96,19 +93,28 @@ func (b *batch) execute(db *Database, sql tsql.Expr) {
 	b.db = caller // a USE ends with the string
 }
 
+func (b *batch) refuse(at tsql.Span, format string, limit int) {
+	b.Unread(b.text.Position(int(at.Start)), fmt.Sprintf(format, limit))
+}
+
 func (b *batch) executeBatch(text source.Text, certain bool) {
-	script := tsql.Parse(text.String())
+	script := b.parse(text)
 	inner := batch{Session: b.Session, text: text, script: script, branch: b.branch, mayBeOver: b.mayBeOver, depth: b.depth + 1}
-	defines := false
+	defines := slices.ContainsFunc(script.Batches, func(parsed *tsql.Batch) bool { return slices.ContainsFunc(parsed.Stmts, isModule) })
+	broken := len(script.Unparsed) > 0
+	// Pieces from several branches, or with gaps, need not add up to T-SQL, and half a change would mislead.
+	if broken && !certain && !defines {
+		return
+	}
 	for _, parsed := range script.Batches {
 		inner.runAll(parsed.Stmts)
-		defines = defines || slices.ContainsFunc(parsed.Stmts, func(stmt tsql.Stmt) bool {
-			_, isModule := stmt.(*tsql.Module)
-			return isModule
-		})
 	}
-	// Pieces from several branches need not add up to T-SQL.
-	if defines || certain && len(script.Unparsed) > 0 {
+	if defines || broken {
 		b.count(text, script)
 	}
+}
+
+func isModule(stmt tsql.Stmt) bool {
+	_, is := stmt.(*tsql.Module)
+	return is
 }

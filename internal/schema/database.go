@@ -16,7 +16,8 @@ type Database struct {
 	ForcedParameterization bool
 
 	name       string
-	objects    map[string][]*object                     // by lower-case name, in any schema
+	objects    map[facts.ObjectName]*object             // by folded name; nil once dropped
+	schemasOf  map[string][]string                      // by lower-case name, the schemas that ever had such an object
 	triggers   map[facts.ObjectName][]*object           // by folded name of their table
 	references map[facts.ObjectName][]*facts.ForeignKey // by folded name of their parent
 	// owners lists the tables that ever had an index or constraint of a lower-case name.
@@ -33,8 +34,9 @@ type Database struct {
 
 func newDatabase(name string) *Database {
 	return &Database{
-		name: name, objects: map[string][]*object{}, triggers: map[facts.ObjectName][]*object{},
-		owners: map[string][]*object{}, aliases: map[facts.ObjectName]alias{}, columnTypes: map[*facts.Column]columnType{},
+		name: name, objects: map[facts.ObjectName]*object{}, schemasOf: map[string][]string{},
+		triggers: map[facts.ObjectName][]*object{},
+		owners:   map[string][]*object{}, aliases: map[facts.ObjectName]alias{}, columnTypes: map[*facts.Column]columnType{},
 		disabledEarly: map[facts.ObjectName]*Session{}, publications: map[string]*publication{},
 		references: map[facts.ObjectName][]*facts.ForeignKey{},
 	}
@@ -60,20 +62,16 @@ type flagChange struct {
 	at int
 }
 
-func (db *Database) find(name facts.ObjectName) *object {
-	for _, o := range db.objects[strings.ToLower(name.Name)] {
-		if strings.EqualFold(o.name.Schema, name.Schema) {
-			return o
-		}
-	}
-	return nil
-}
+func (db *Database) find(name facts.ObjectName) *object { return db.objects[name.Folded()] }
 
 // put adds an object in place of any with its name.
 func (db *Database) put(o *object) {
-	db.remove(db.find(o.name))
-	key := strings.ToLower(o.name.Name)
-	db.objects[key] = append(db.objects[key], o)
+	key := o.name.Folded()
+	old, known := db.objects[key]
+	if db.remove(old); !known {
+		db.schemasOf[key.Name] = append(db.schemasOf[key.Name], key.Schema)
+	}
+	db.objects[key] = o
 	if table, ok := o.triggerTable(); ok {
 		db.triggers[table] = append(db.triggers[table], o)
 	}
@@ -83,11 +81,9 @@ func (db *Database) remove(o *object) {
 	if o == nil {
 		return
 	}
-	same := func(other *object) bool { return other == o }
-	key := strings.ToLower(o.name.Name)
-	db.objects[key] = slices.DeleteFunc(db.objects[key], same)
+	db.objects[o.name.Folded()] = nil
 	if table, ok := o.triggerTable(); ok {
-		db.triggers[table] = slices.DeleteFunc(db.triggers[table], same)
+		db.triggers[table] = slices.DeleteFunc(db.triggers[table], func(other *object) bool { return other == o })
 	}
 }
 
@@ -106,8 +102,6 @@ func (b *batch) newObject(name facts.ObjectName) *object {
 	return &object{name: name, origin: b.Session, created: b.replay.clock}
 }
 
-func (db *Database) all() []*object { return slices.Concat(slices.Collect(maps.Values(db.objects))...) }
-
 // schema lists objects by name, so that it does not matter which file holds them, and then scripts in order.
 func (db *Database) schema() *facts.Schema {
 	for _, o := range slices.Backward(db.scratch) {
@@ -115,7 +109,7 @@ func (db *Database) schema() *facts.Schema {
 			db.put(o)
 		}
 	}
-	objects := db.all()
+	objects := slices.DeleteFunc(slices.Collect(maps.Values(db.objects)), func(o *object) bool { return o == nil })
 	slices.SortFunc(objects, func(a, b *object) int {
 		return cmp.Or(cmp.Compare(a.name.Schema, b.name.Schema), cmp.Compare(a.name.Name, b.name.Name))
 	})

@@ -83,7 +83,7 @@ func (b *batch) lookUp(function string, written tsql.Name, member string) value 
 	case "INDEXPROPERTY":
 		p.index = member
 	}
-	v := value{object: written}
+	v := value{object: &written}
 	if function == "OBJECT_ID" || member != "" {
 		v.kind = map[verdict]valueKind{yes: notNull, no: null}[db.has(p)]
 	}
@@ -105,9 +105,16 @@ func (db *Database) has(p probe) verdict {
 	}
 	wholeObject := p.column == "" && p.index == ""
 	found := verdictOf(wholeObject && db.ownerOf(p.object) != nil) // constraints are objects too
-	for _, o := range db.objects[strings.ToLower(p.object.Name)] {
+	schemas := []string{p.object.Schema}
+	if p.object.Schema == "" {
+		schemas = db.schemasOf[strings.ToLower(p.object.Name)]
+	}
+	for _, schema := range schemas {
+		o := db.find(facts.ObjectName{Schema: schema, Name: p.object.Name})
+		if o == nil {
+			continue
+		}
 		switch t := o.table; {
-		case !inSchema(o, p.object.Schema):
 		case wholeObject && !o.presumed:
 			return yes
 		case wholeObject || t == nil:
@@ -210,8 +217,8 @@ func (q *catalogQuery) read(condition tsql.Expr) {
 	text := q.batch.spell(v)
 	target := map[string]*string{"object": &q.object.Name, "schema": &q.object.Schema, "column": &q.column, "index": &q.index}[field]
 	switch {
-	case field == "id" && !v.object.IsZero() && v.certain():
-		q.object = facts.NameOf(v.object)
+	case field == "id" && v.object != nil && v.certain():
+		q.object = facts.NameOf(*v.object)
 	case target != nil && text != "" && v.certain():
 		*target = text
 	default:

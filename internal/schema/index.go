@@ -54,7 +54,7 @@ func (t table) putIndex(index *facts.Index) {
 
 func (b *batch) createIndex(stmt *tsql.CreateIndex) {
 	t, ok := b.presumeTable(stmt.Table)
-	if !ok {
+	if !ok || !t.hasRoom(stmt.Span, &tsql.TableDef{Indexes: []*tsql.Index{stmt.Index}}) {
 		return
 	}
 	index := t.newIndex(stmt.Index)

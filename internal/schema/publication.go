@@ -69,8 +69,8 @@ func (b *batch) setUpReplication(db *Database, procedure string, args arguments)
 		}
 		delete(db.publications, strings.ToLower(args.text(0, "@publication")))
 	case "sp_identitycolumnforreplication":
-		if name, on := args.value(0, "@object_id").object, args.text(1, "@value"); !name.IsZero() && on != "" {
-			if t, ok := b.presumeTable(name); ok {
+		if name, on := args.value(0, "@object_id").object, args.text(1, "@value"); name != nil && on != "" {
+			if t, ok := b.presumeTable(*name); ok {
 				t.object.flag = &flagChange{on != "0", b.replay.clock}
 			}
 		}

@@ -69,9 +69,10 @@ type Session struct {
 	replay *Replay
 	db     *Database
 	// noExec is set after SET NOEXEC ON, which scripts use to skip what is already there.
-	noExec       bool
-	lastRead     int // the clock at the last loose statement that read a table
-	dynamicBytes int
+	noExec        bool
+	quotedStrings bool // SET QUOTED_IDENTIFIER OFF
+	lastRead      int  // the clock at the last loose statement that read a table
+	dynamicBytes  int
 }
 
 // Open begins a file in a database.
@@ -83,8 +84,19 @@ func (s *Session) Unread(at source.Position, reason string) {
 	s.db.count.Unparsed = append(s.db.count.Unparsed, facts.Unparsed{Position: at, Reason: reason})
 }
 
-// Run replays a batch. script is the parsed text.
+func (s *Session) parse(text source.Text) *tsql.Script {
+	if s.quotedStrings {
+		return tsql.ParseQuotedStrings(text.String())
+	}
+	return tsql.Parse(text.String())
+}
+
+// Run replays a batch. script is what tsql.Parse made of the text.
 func (s *Session) Run(text source.Text, script *tsql.Script) {
+	if s.quotedStrings {
+		script = s.parse(text)
+	}
+	s.quotedStrings = script.QuotedStrings
 	if len(script.Batches) == 0 && hasDirective(script) {
 		s.db.keepScript(text, script, nil)
 	}
@@ -96,7 +108,7 @@ func (s *Session) Run(text source.Text, script *tsql.Script) {
 		for _, stmt := range parsed.Stmts {
 			before := s.db
 			b.run(stmt)
-			if _, isModule := stmt.(*tsql.Module); isModule {
+			if isModule(stmt) {
 				defines = true
 				continue
 			}
@@ -124,7 +136,9 @@ func (s *Session) count(text source.Text, script *tsql.Script) {
 	s.db.count.Statements += script.Statements - len(script.Unparsed)
 	for _, unparsed := range script.Unparsed {
 		reason := unparsed.Err.Reason
-		if unparsed.Err.Cause != tsql.CauseEncoding {
+		if strings.Contains(unparsed.Text(script.Source), gap) {
+			reason += "; part of this dynamic SQL is only known when it runs"
+		} else if unparsed.Err.Cause != tsql.CauseEncoding {
 			reason += sqlcmd.Hint(unparsed.Text(script.Source))
 		} else if !strings.Contains(reason, "--encoding") {
 			reason += "; name the file's code page with --encoding"

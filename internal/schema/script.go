@@ -26,6 +26,7 @@ func hasDirective(script *tsql.Script) bool {
 var housekeeping = map[string]bool{
 	"sp_addextendedproperty": true, "sp_updateextendedproperty": true, "sp_dropextendedproperty": true,
 	"sp_rename": true, "sp_refreshview": true, "sp_refreshsqlmodule": true, "sp_addrolemember": true,
+	"sp_fulltext_database": true, "sp_db_vardecimal_storage_format": true,
 }
 
 // touchesData reports whether a statement reads or changes users' rows, runs other

@@ -71,11 +71,27 @@ func (t table) adopt(early *object) {
 func (b *batch) createTable(stmt *tsql.CreateTable) {
 	b.newTable(stmt.Name, func(t table) {
 		t.MemoryOptimized = stmt.Options.On("MEMORY_OPTIMIZED")
-		t.add(stmt.Def)
+		if t.hasRoom(stmt.Span, stmt.Def) {
+			t.add(stmt.Def)
+		}
 		if stmt.Query != nil {
 			t.addSelected(stmt.Query)
 		}
 	})
+}
+
+// MaxTableParts is how many columns, indexes and constraints one table may have in all.
+const MaxTableParts = 5000
+
+// hasRoom refuses the statement that would take the table past MaxTableParts.
+func (t table) hasRoom(stmt tsql.Span, more *tsql.TableDef) bool {
+	parts := len(t.Columns) + len(t.Indexes) + len(t.ForeignKeys) + len(t.Checks)
+	if parts+len(more.Columns)+len(more.Indexes)+len(more.Constraints) <= MaxTableParts {
+		return true
+	}
+	t.Incomplete = true
+	t.batch.refuse(stmt, "the table has more than the limit of %d columns, indexes and constraints", MaxTableParts)
+	return false
 }
 
 func (t table) add(def *tsql.TableDef) {
@@ -123,10 +139,12 @@ var refActions = [...]facts.RefAction{tsql.Cascade: facts.Cascade, tsql.SetNull:
 
 func (t table) addConstraint(def *tsql.Constraint) {
 	if def.Name != "" {
-		if t.hasMember(def.Name) && t.batch.tentative() {
-			return
+		if t.hasMember(def.Name) {
+			if t.batch.tentative() {
+				return
+			}
+			t.dropMember(def.Name)
 		}
-		t.dropMember(def.Name)
 		t.claim(def.Name)
 	}
 	switch def.Kind {
@@ -167,7 +185,7 @@ func (b *batch) alterTable(stmt *tsql.AlterTable) {
 	case tsql.AlterEnableTrigger, tsql.AlterDisableTrigger:
 		b.setTriggers(stmt.Table, stmt.Names, stmt.Action == tsql.AlterEnableTrigger)
 	case tsql.AlterAdd:
-		if t, ok := b.presumeTable(stmt.Table); ok {
+		if t, ok := b.presumeTable(stmt.Table); ok && t.hasRoom(stmt.Span, stmt.Add) {
 			t.add(stmt.Add)
 		}
 	case tsql.AlterAddNFR, tsql.AlterDropNFR:
@@ -225,30 +243,26 @@ func (t table) dropColumn(name string) {
 	})
 }
 
-// memberNames points at the name of each index and constraint.
-func memberNames(t *facts.Table) []*string {
-	var names []*string
+// member points at the name of an index or constraint, or is nil.
+func member(t *facts.Table, name string) *string {
 	for _, index := range t.Indexes {
-		names = append(names, &index.Name)
-	}
-	for _, key := range t.ForeignKeys {
-		names = append(names, &key.Name)
-	}
-	for _, check := range t.Checks {
-		names = append(names, &check.Name)
-	}
-	for _, column := range t.Columns {
-		if column.Default != nil {
-			names = append(names, &column.Default.Name)
+		if strings.EqualFold(index.Name, name) {
+			return &index.Name
 		}
 	}
-	return names
-}
-
-func member(t *facts.Table, name string) *string {
-	for _, member := range memberNames(t) {
-		if strings.EqualFold(*member, name) {
-			return member
+	for _, key := range t.ForeignKeys {
+		if strings.EqualFold(key.Name, name) {
+			return &key.Name
+		}
+	}
+	for _, check := range t.Checks {
+		if strings.EqualFold(check.Name, name) {
+			return &check.Name
+		}
+	}
+	for _, column := range t.Columns {
+		if column.Default != nil && strings.EqualFold(column.Default.Name, name) {
+			return &column.Default.Name
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"replcheck/internal/facts"
 	"replcheck/internal/source"
 	"replcheck/internal/tsql"
 )
@@ -13,7 +14,7 @@ type value struct {
 	kind valueKind
 	text *rope
 	// object is the argument of OBJECT_ID, whether or not there is such an object.
-	object tsql.Name
+	object *tsql.Name
 	// branch is the undecided branch in which the value was set. Past its end the value is only a guess.
 	branch *branch
 	guess  bool
@@ -103,7 +104,7 @@ func (b *batch) evaluate(e tsql.Expr) value {
 		return v
 	case *tsql.Binary:
 		if e.Op == tsql.OpAdd {
-			return add(b.evaluate(e.Left), b.evaluate(e.Right))
+			return b.add(b.evaluate(e.Left), b.evaluate(e.Right), e)
 		}
 	case *tsql.Call:
 		if e.Name.Schema == "" {
@@ -113,9 +114,20 @@ func (b *batch) evaluate(e tsql.Expr) value {
 	return value{}
 }
 
-func add(left, right value) value {
+func (b *batch) add(left, right value, at tsql.Expr) value {
 	if left.kind == numberValue || right.kind == numberValue {
 		return value{}
+	}
+	return b.append(left, right, at)
+}
+
+// gap stands in a string for a piece that the files do not show. It reads as a name.
+const gap = "$(unknown)"
+
+// append is concatenate that keeps a string's known start, and what follows it, across unknown pieces.
+func (b *batch) append(left, right value, at tsql.Expr) value {
+	if left.kind == textValue && right.kind == unknown {
+		right = b.computed(at, gap, value{guess: true})
 	}
 	return concatenate(left, right)
 }
@@ -146,7 +158,7 @@ func (b *batch) function(call *tsql.Call) value {
 	case "CONCAT":
 		joined := arg(0)
 		for i := 1; i < len(call.Args); i++ {
-			joined = concatenate(joined, arg(i))
+			joined = b.append(joined, arg(i), call)
 		}
 		return joined
 	case "CHAR", "NCHAR":
@@ -166,6 +178,10 @@ func (b *batch) function(call *tsql.Call) value {
 		if len(call.Args) == 0 && b.db.name != "" {
 			return b.computed(call, b.db.name, value{})
 		}
+	case "SCHEMA_NAME":
+		if len(call.Args) == 0 {
+			return b.computed(call, facts.DefaultSchema, value{})
+		}
 	case "SCHEMA_ID": // a schema's name serves as its id
 		return arg(0)
 	case "OBJECT_ID", "COL_LENGTH":
@@ -176,8 +192,8 @@ func (b *batch) function(call *tsql.Call) value {
 			return v
 		}
 	case "COLUMNPROPERTY", "INDEXPROPERTY":
-		if table := arg(0).object; !table.IsZero() {
-			return b.lookUp(name, table, b.spell(arg(1)))
+		if table := arg(0).object; table != nil {
+			return b.lookUp(name, *table, b.spell(arg(1)))
 		}
 	}
 	return value{}
@@ -243,7 +259,7 @@ func (b *batch) set(name string, op tsql.Op, e tsql.Expr) {
 	name = strings.ToLower(name)
 	v := b.evaluate(e)
 	if op == tsql.OpAdd {
-		v = add(b.variables[name], v)
+		v = b.add(b.variables[name], v, e)
 	} else if op != tsql.OpNone {
 		v = value{}
 	}

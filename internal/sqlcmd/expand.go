@@ -85,9 +85,12 @@ func (e *expander) file(text source.Text) {
 		case commandLine:
 			copyTo(m.start)
 			e.command(text, m)
+		case undoLine:
+			copyTo(m.start)
+			return
 		case nulByte:
 			e.problem(text, m.start, "a NUL byte: the file is binary, or is UTF-16 with no byte order mark "+
-				"and needs --encoding utf-16le")
+				"and needs --encoding utf-16le or utf-16be")
 			return
 		default:
 			var replacement []source.Text

@@ -29,18 +29,20 @@ func expand(text string) *Script {
 
 func TestBatches(t *testing.T) {
 	for text, want := range map[string]string{
-		"a\nGO\nb\r\n  go 5 -- again\r\nc\rGo;\rd": "a|b|-- again\r\nc|d",
-		"a\ngoto x\ngo_on:\nGO":                    "a\ngoto x\ngo_on:",
-		"'a\ngo\n' [b]]\ngo\n] \"\ngo\n\"":         "'a\ngo\n' [b]]\ngo\n] \"\ngo\n\"",
-		"/* /* */\ngo\n:r x\n*/ -- it's\ngo\nb":    "/* /* */\ngo\n:r x\n*/ -- it's|b",
-		"$(env) '$(ENV)' [${Env}] $env$ -- $(Env)": "prod 'prod' [prod] prod -- $(Env)",
-		":setvar Env \"a \"\"b\"\"\"\nx $(Env)":    `x a "b"`,
-		" :SETVAR A $(Env)_1 -- why\nx $(A)":       "x prod_1",
-		"x $(S).t_$(U)_$(Env) [$(S)] '$(S)'":       "x [$(S)].[t_$(U)_prod] [$(S)] '$(S)'",
-		"x ${flyway:defaultSchema}.t":              "x dbo.t",
-		"$action, $5, Firm$env$Line, '$.a'":        "$action, $5, Firm$env$Line, '$.a'",
-		":on error exit\n!!dir\n::fn_x()":          "::fn_x()",
-		"x\n:r \"a b.sql\"\ny $(V)":                "x\n\nselect 1|select 2\ny inner",
+		"a\nGO\nb\r\n  go 5 -- again\r\nc\rGo;\rd":                                           "a|b|-- again\r\nc|d",
+		"a\ngoto x\ngo_on:\nGO":                                                              "a\ngoto x\ngo_on:",
+		"'a\ngo\n' [b]]\ngo\n] \"\ngo\n\"":                                                   "'a\ngo\n' [b]]\ngo\n] \"\ngo\n\"",
+		"/* /* */\ngo\n:r x\n*/ -- it's\ngo\nb":                                              "/* /* */\ngo\n:r x\n*/ -- it's|b",
+		"$(env) '$(ENV)' [${Env}] $env$ -- $(Env)":                                           "prod 'prod' [prod] prod -- $(Env)",
+		":setvar Env \"a \"\"b\"\"\"\nx $(Env)":                                              `x a "b"`,
+		" :SETVAR A $(Env)_1 -- why\nx $(A)":                                                 "x prod_1",
+		"x $(S).t_$(U)_$(Env) [$(S)] '$(S)'":                                                 "x [$(S)].[t_$(U)_prod] [$(S)] '$(S)'",
+		"x ${flyway:defaultSchema}.t":                                                        "x dbo.t",
+		"$action, $5, Firm$env$Line, '$.a'":                                                  "$action, $5, Firm$env$Line, '$.a'",
+		"-- +goose Up\na\n-- +goose Down\nb":                                                 "-- +goose Up\na",
+		"--changeset me:1\na\n-- changeset 7 did this\n--changeset me:2 runOnChange:true\nb": "a\n-- changeset 7 did this|b",
+		":on error exit\n!!dir\n::fn_x()":                                                    "::fn_x()",
+		"x\n:r \"a b.sql\"\ny $(V)":                                                          "x\n\nselect 1|select 2\ny inner",
 	} {
 		script := expand(text)
 		var batches []string

@@ -3,6 +3,7 @@ package sqlcmd
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +21,7 @@ const (
 	bareReference                   // a variable in code
 	quotedReference                 // a variable in a string or quoted name
 	nulByte
+	undoLine // the comment below which a migration is taken back
 )
 
 var special = [256]bool{0: true, '\n': true, '\r': true, '\'': true, '"': true, '[': true, '-': true, '/': true, '$': true}
@@ -132,6 +134,17 @@ func commentEnd(s string, start int) int {
 // afterGo is what may follow GO: a count, and a comment, which belongs to the next batch.
 var afterGo = regexp.MustCompile(`^(?:[ \t]+(?:\d+|\$\([^)]*\)))?[ \t;]*($|--|/\*)`)
 
+var (
+	// undoOrders are those of goose, sql-migrate, dbmate and MyBatis.
+	undoOrders = []string{"+goose down", "+migrate down", "migrate:down", "//@undo"}
+	// changeset begins a new batch in a Liquibase changelog.
+	changeset = regexp.MustCompile(`(?i)^--\s*changeset\s+("[^"]*"|[^\s:]+):\S`)
+)
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
 // wholeLine recognises a GO or a command on the line that begins at start.
 func wholeLine(s string, start int) (mark, bool) {
 	i := start
@@ -158,6 +171,15 @@ func wholeLine(s string, start int) (mark, bool) {
 			end++
 		}
 		return mark{goLine, start, end}, true
+	case s[i] == '-' && s[i+1] == '-':
+		// Migration tools give their orders in comments.
+		order := strings.TrimLeft(s[i+2:min(i+32, len(s))], " \t")
+		if slices.ContainsFunc(undoOrders, func(undo string) bool { return hasPrefixFold(order, undo) }) {
+			return mark{undoLine, start, start}, true
+		}
+		if hasPrefixFold(order, "changeset ") && changeset.MatchString(s[i:lineEnd(s, i)]) {
+			return mark{goLine, start, lineEnd(s, i)}, true
+		}
 	case s[i] == ':' || s[i] == '!':
 		end := lineEnd(s, i)
 		return mark{commandLine, i, end}, commandName(s[i:end]) != ""

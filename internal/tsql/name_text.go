@@ -39,3 +39,10 @@ func cutNamePart(text string) (part, rest string, ok bool) {
 	rest = strings.TrimSpace(text[l.tok.end:])
 	return l.value(), rest, rest == "" || rest[0] == '.'
 }
+
+// LeadingName is the name with which T-SQL text begins, or the zero Name.
+func LeadingName(text string) (name Name) {
+	p := newParser(lexer{src: text[:min(len(text), MaxSize)], comments: new([]Span)})
+	_ = p.try(func() { name = p.name() })
+	return name
+}

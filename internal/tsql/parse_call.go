@@ -169,6 +169,7 @@ func (p *parser) argument() Expr {
 			p.next()
 		}
 	}
+	p.listAt = p.tok.start // ROLLUP((a, b)), CONTAINS((a, b), ...)
 	return p.expr()
 }
 

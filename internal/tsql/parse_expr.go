@@ -85,7 +85,7 @@ func (p *parser) primary() Expr {
 			return p.call(Name{Span: p.tokenSpan(), Object: p.take()})
 		}
 	case tOpen:
-		return p.parenthesised()
+		return p.parenValue()
 	case kCase:
 		return p.caseExpr()
 	case tOpenBrace:
@@ -119,6 +119,16 @@ func (p *parser) wordLiteral() *Literal {
 	return p.literals.new(Literal{Span: p.from(start), Kind: LitString, Value: value})
 }
 
+// parenValue refuses (a, b) and () where one value belongs: they are what is left of a call that lost its name.
+func (p *parser) parenValue() Expr {
+	start, mayBeList := p.tok.start, p.tok.start == p.listAt
+	x := p.parenthesised()
+	if _, isList := x.(*List); isList && !mayBeList {
+		panic(&Error{Offset: start, Reason: "expected one value in the parentheses"})
+	}
+	return x
+}
+
 // parenthesised parses a *Subquery, a *Paren or a *List.
 func (p *parser) parenthesised() Expr {
 	start := p.tok.start
@@ -131,7 +141,14 @@ func (p *parser) parenthesised() Expr {
 	if p.accept(tClose) {
 		return &List{Span: p.from(start)}
 	}
-	x := p.expr()
+	nested := start == p.listAt // GROUPING SETS (((a, b), c))
+	item := func(parse func() Expr) Expr {
+		if nested {
+			p.listAt = p.tok.start
+		}
+		return parse()
+	}
+	x := item(p.expr)
 	// Only now can ((SELECT ...) UNION ...) be told from ((SELECT ...) + 1).
 	if p.continuesQuery() {
 		if sub, ok := Unparen(x).(*Subquery); ok {
@@ -141,7 +158,7 @@ func (p *parser) parenthesised() Expr {
 		}
 	}
 	if p.at(tComma) {
-		items := commaListAfter(p, x, p.scalar)
+		items := commaListAfter(p, x, func() Expr { return item(p.scalar) })
 		p.want(tClose)
 		return &List{p.from(start), items}
 	}

@@ -122,9 +122,9 @@ func (p *parser) optionValue(skip func()) string {
 	return p.src[start:end]
 }
 
-var tableHints = newWordSet(`FASTFIRSTROW FORCESCAN FORCESEEK HOLDLOCK IGNORE_CONSTRAINTS IGNORE_TRIGGERS INDEX
-	KEEPDEFAULTS KEEPIDENTITY NOEXPAND NOLOCK NOWAIT PAGLOCK READCOMMITTED READCOMMITTEDLOCK READPAST
-	READUNCOMMITTED REPEATABLEREAD ROWLOCK SERIALIZABLE SNAPSHOT TABLOCK TABLOCKX UPDLOCK XLOCK`)
+var tableHints = newWordSet(`FASTFIRSTROW FORCE_ANN_ONLY FORCESCAN FORCESEEK HOLDLOCK IGNORE_CONSTRAINTS IGNORE_TRIGGERS
+	INDEX KEEPDEFAULTS KEEPIDENTITY NOEXPAND NOLOCK NOWAIT PAGLOCK READCOMMITTED READCOMMITTEDLOCK READPAST
+	READUNCOMMITTED REPEATABLEREAD ROWLOCK SERIALIZABLE SNAPSHOT SPATIAL_WINDOW_MAX_CELLS TABLOCK TABLOCKX UPDLOCK XLOCK`)
 
 // atOldHints reports whether table hints follow with no WITH, as in FROM t (NOLOCK).
 func (p *parser) atOldHints() bool {
@@ -165,6 +165,10 @@ func (p *parser) hintList() Options {
 	var hints Options
 	for {
 		start := p.tok.start
+		// A misspelt UPDLOCK must not read as a statement that takes no lock.
+		if !tableHints.has(p.text()) {
+			p.expected("a table hint")
+		}
 		hint := Option{Name: p.keyword()}
 		if p.accept(tEquals) || p.at(tOpen) {
 			hint.Value = p.optionValue(p.skipToken)

@@ -227,8 +227,9 @@ func (p *parser) groupBy(spec *QuerySpec) {
 		if p.acceptPhrase("GROUPING", "SETS") {
 			return p.call(Name{Span: p.from(start), Object: "GROUPING SETS"})
 		}
+		p.listAt = start
 		item := p.scalar()
-		p.withHints() // DISTRIBUTED_AGG
+		p.acceptPhrase("WITH", "(", "DISTRIBUTED_AGG", ")")
 		return item
 	})
 	if p.at(kWith) && p.nextIsWord("ROLLUP", "CUBE") {

@@ -105,7 +105,7 @@ func (p *parser) columnDef(def *TableDef) *ColumnDef {
 		column.Computed = p.scalar()
 	case bareTimestamp && !p.atName():
 		column.Type = &DataType{Span: p.from(start), Name: "timestamp"}
-	case p.at(tComma) || p.at(tClose):
+	case p.at(tComma) || p.at(tClose) || p.is("IDENTITY"):
 		if !p.namesQueryColumn() {
 			p.expected("a data type")
 		}

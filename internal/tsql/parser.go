@@ -13,6 +13,7 @@ type parser struct {
 	depth          int // against MaxNesting
 	chain          int // against MaxChain
 	statementCount int
+	listAt         int32 // where a list in parentheses may stand for a value
 	unparsed       []*Unparsed
 
 	// The most frequent nodes are allocated in bulk.
@@ -25,7 +26,7 @@ type parser struct {
 }
 
 func newParser(l lexer) *parser {
-	p := &parser{lexer: l}
+	p := &parser{lexer: l, listAt: -1}
 	p.next()
 	return p
 }

@@ -60,7 +60,8 @@ func TestBadInputIsUnparsed(t *testing.T) {
 			"hello world", "SELEKT 1", "<html></html>", "{\"a\": 1}", "$(Script)", "CREATE WIDGET w", "ELSE PRINT 1",
 			"SELECT a FROM t WHERE a;", "IF @a PRINT 1", "GRANT SELECT ON t SELECT 1", "BACKUP everything", "SELECT 1 ? 2",
 			"ALTER DATABASE d SET x ON\nSELEKT * FROM t", "CREATE TABLE t (a)", ":setvar a b",
-			"ALTER TABLE t ALTER COLUMN a bigint DEFAULT 0",
+			"ALTER TABLE t ALTER COLUMN a bigint DEFAULT 0", "SELECT a FROM t WITH (UPDLOK)", "CREATE TABLE t (a IDENTITY(1, 1))",
+			"SET @a = ()", "SELECT 1 WHERE a < (bigint, @b)", "SELECT f(1 + (a, b))",
 		},
 		CauseTruncated: {
 			"PRINT 'a", "SELECT [a", "/* a", "BEGIN PRINT 1", "BEGIN TRY PRINT 1 END TRY", "IF 1 = 1", "SELECT a FROM",
@@ -78,6 +79,7 @@ func TestBadInputIsUnparsed(t *testing.T) {
 			}
 		}
 	}
+	parseClean(t, "SELECT 1 FROM t WHERE CONTAINS((a, b), 'x') GROUP BY (), GROUPING SETS (((a, b), (c, d))), e WITH (DISTRIBUTED_AGG)")
 	parseClean(t, "PRINT '\uFFFD\xe9' -- \uFFFD\n/* \xe9 */")
 }
 
