@@ -1,5 +1,6 @@
 -- Purpose: The user and distribution databases, and their part in replication.
---   Database snapshots are left out, since they only repeat their source.
+--   Database snapshots are left out, since they only repeat their source. Every login
+--   sees master, so the list is never empty.
 -- Facts: databases
 -- Runs in: server
 -- Needs: VIEW ANY DATABASE
@@ -20,6 +21,6 @@ SELECT d.database_id AS id,
                  AND CAST(DATABASEPROPERTYEX(d.name, 'Updateability') AS nvarchar(128)) = N'READ_ONLY'
             THEN 1 ELSE 0 END AS is_secondary
 FROM sys.databases AS d
-WHERE d.name NOT IN (N'master', N'tempdb', N'model', N'msdb')
+WHERE d.name NOT IN (N'tempdb', N'model', N'msdb')
   AND d.source_database_id IS NULL
 ORDER BY d.name;

@@ -1,4 +1,4 @@
--- Purpose: The indexes of the user tables, one row for each column of each.
+-- Purpose: The indexes of the user tables, one row for each column of each. A heap has a row with no name.
 -- Facts: indexes
 -- Runs in: database
 -- Needs: VIEW DEFINITION
@@ -19,6 +19,6 @@ FROM sys.indexes AS i
 JOIN sys.tables AS t ON t.object_id = i.object_id
 LEFT JOIN sys.index_columns AS ic ON ic.object_id = i.object_id AND ic.index_id = i.index_id
 LEFT JOIN sys.columns AS c ON c.object_id = ic.object_id AND c.column_id = ic.column_id
-WHERE t.is_ms_shipped = 0 AND i.index_id > 0 AND i.is_hypothetical = 0
+WHERE t.is_ms_shipped = 0 AND i.is_hypothetical = 0
 ORDER BY i.object_id, i.index_id, ic.key_ordinal, ic.index_column_id
 OPTION (MAXDOP 1);

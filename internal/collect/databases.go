@@ -27,12 +27,17 @@ func listDatabases(s *scope, named []string) {
 	switch {
 	case err != nil:
 		read = failure(query, "", err)
+	case len(rows) == 0:
+		read = failure(query, "", errHidden)
 	case !barred:
 		read = facts.Read{Status: facts.Complete}
 	}
 	s.record(facts.Databases, read)
 	for i := range rows {
 		db := &rows[i].Database
+		if db.Name == "master" {
+			continue
+		}
 		db.Reads, db.Unreadable = facts.Reads{}, rows[i].closed()
 		s.server.Databases = append(s.server.Databases, db)
 	}
@@ -73,6 +78,9 @@ func (f *fleet) readDatabases(whole *scope) {
 			s.session, s.database, s.reads = session, db, db.Reads
 			readDatabase(&s)
 			done.Add(1)
+			if session.lost != nil && session != whole.session {
+				return // and leave the rest to the connections that work
+			}
 		}
 	}
 	var helpers sync.WaitGroup

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"replcheck/internal/facts"
+	queries "replcheck/sql"
 )
 
 // distributionReader fills one distribution database's facts, and joins its rows by their ids.
@@ -63,8 +64,11 @@ func (r *distributionReader) name(serverID int64, database string) facts.Databas
 	server, known := r.servers[serverID]
 	if !known {
 		server = fmt.Sprintf("(server %d)", serverID)
+		if len(r.servers) == 0 && r.usable(facts.ReplicationServers) {
+			r.record(facts.ReplicationServers, failure(queries.Named("replication_servers"), "", errHidden))
+		}
 		// sys.servers shows only the local server to a login that is mapped to no other.
-		if len(r.servers) <= 1 && r.lacks("replication_servers") {
+		if len(r.servers) == 1 && r.lacks("replication_servers") {
 			r.record(facts.ReplicationServers, facts.Read{
 				Status: facts.Denied, Reason: "sys.servers hides the publishers and subscribers from this login: needs ALTER ANY LINKED SERVER",
 			})

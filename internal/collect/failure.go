@@ -26,6 +26,9 @@ const (
 	errLockTimeout         = 1222
 )
 
+// quotingErrors put the value that they failed on into their text, which could be a job's command or a cached statement.
+var quotingErrors = []int32{220, 232, 244, 245, 248, 2628}
+
 // stallError is a query that was cancelled, or never sent, because the server does not answer.
 type stallError string
 
@@ -50,8 +53,12 @@ func failure(query *queries.Query, database string, err error) facts.Read {
 		return facts.Read{Status: facts.Denied, Reason: "needs a user in " + database + grantsHint}
 	case connect.HasNumber(err, errObjectDenied, errColumnDenied, errDatabaseDenied, errActionDenied, errStateDenied):
 		return because(facts.Denied, "permission was denied"+needsOf(query)+grantsHint)
+	case connect.HasNumber(err, quotingErrors...):
+		return because(facts.Failed, "the server could not convert a value")
 	case connect.ServerMessage(err) != "":
 		return because(facts.Failed, connect.ServerMessage(err))
+	case connect.Lost(err):
+		return because(facts.Failed, "the connection was lost")
 	}
 	return because(facts.Failed, err.Error())
 }

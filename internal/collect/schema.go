@@ -13,6 +13,7 @@ func readSchema(s *scope) {
 	schema := &facts.Schema{Database: s.database.Name, ForcedParameterization: s.database.IsParameterizationForced}
 	s.database.Schema = schema
 	schema.Tables = pointers(fetch[facts.Table](s, "tables"))
+	readDeniedObjects(s)
 	if len(schema.Tables) == 0 {
 		s.inherit(facts.Tables, facts.Columns, facts.Indexes, facts.Constraints, facts.RowCounts)
 	} else {
@@ -108,9 +109,13 @@ func (t tablesByID) readIndexes(s *scope) {
 		ColumnName                        string
 		IsDescendingKey, IsIncludedColumn bool
 	}
+	const heap = 0
 	var index *facts.Index
 	var owner int64
 	for _, r := range fetch[row](s, "indexes") {
+		if r.Type == heap {
+			continue
+		}
 		if index == nil || r.ObjectID != owner || r.Name != index.Name {
 			index, owner = new(r.Index), r.ObjectID
 			index.Kind, index.Clustered = cmp.Or(indexTypes[r.Type].kind, facts.OtherIndex), indexTypes[r.Type].clustered

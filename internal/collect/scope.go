@@ -47,6 +47,9 @@ func attempt[Row any](s *scope, query *queries.Query, args ...sql.NamedArg) ([]R
 		args = append(slices.Clip(args), sql.Named("cap", query.Cap+1))
 	}
 	rows, err := ask[Row](s.ctx, s.session, s.databaseFor(query), query, args...)
+	if err == nil && len(rows) == 0 && mustHaveRows(s, query) {
+		err = errHidden
+	}
 	switch {
 	case err != nil:
 		return nil, failure(query, s.databaseFor(query), err)

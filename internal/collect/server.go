@@ -88,11 +88,11 @@ func (f *fleet) login(ctx context.Context, s *session, address connect.Address) 
 func identify(ctx context.Context, s *session) (identity, error) {
 	query := queries.Named("server")
 	rows, err := ask[identity](ctx, s, "", query)
+	if err == nil && (len(rows) == 0 || rows[0].Name == "") {
+		err = errHidden
+	}
 	if err != nil {
 		return identity{}, errors.New(failure(query, "", err).Reason)
-	}
-	if len(rows) == 0 || rows[0].Name == "" {
-		return identity{}, errors.New("the server did not say its name")
 	}
 	return rows[0], nil
 }
@@ -139,6 +139,6 @@ func readDistributorLink(s *scope) {
 		return len(db.Publications) > 0 || db.IsMergePublished && len(db.MergePublications) > 0
 	}
 	if s.server.Distributor == nil && s.usable(facts.DistributorLinks) && slices.ContainsFunc(s.server.Databases, publishes) {
-		s.record(facts.DistributorLinks, facts.Read{Status: facts.Denied, Reason: "sys.servers does not show this login the distributor: add it with -S"})
+		s.record(facts.DistributorLinks, failure(queries.Named("distributor_link"), "", fmt.Errorf("%w: add the distributor with -S", errHidden)))
 	}
 }

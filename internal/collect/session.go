@@ -67,15 +67,15 @@ func (s *session) enter(ctx context.Context, database string) error {
 	if database == "" || database == s.database {
 		return nil
 	}
-	if _, err := send[struct{}](ctx, s, use(database), nil); err != nil {
+	use := &queries.Query{Name: "use", Text: "USE " + tsql.QuoteName(database) + ";"}
+	if err := s.link.givenUp(use.Name); err != nil {
+		return err
+	}
+	if _, err := send[struct{}](ctx, s, use, nil); err != nil {
 		return err
 	}
 	s.database = database
 	return nil
-}
-
-func use(database string) *queries.Query {
-	return &queries.Query{Name: "use", Text: "USE " + tsql.QuoteName(database) + ";"}
 }
 
 // reopen logs in again. A server that will not have that is not asked a second time.
@@ -83,12 +83,10 @@ func (s *session) reopen(ctx context.Context, database string) error {
 	if s.link.fixedDatabase {
 		return s.open(ctx, cmp.Or(database, s.link.home))
 	}
-	err := s.open(ctx, "")
-	if err != nil && !errors.As(err, new(stallError)) {
+	if err := s.open(ctx, ""); err != nil {
 		s.lost = fmt.Errorf("the connection was lost: %v", err) //nolint:errorlint // the login's error numbers are not the query's
-		return s.lost
 	}
-	return err
+	return s.lost
 }
 
 // open logs in and applies the settings, without which nothing else is sent.
@@ -98,10 +96,12 @@ func (s *session) open(ctx context.Context, database string) error {
 		return err
 	}
 	s.conn, s.database = conn, database
-	if _, err = send[struct{}](ctx, s, queries.Named("session"), nil); err != nil {
+	settings := queries.Named("session")
+	if _, err = send[struct{}](ctx, s, settings, nil); err != nil {
 		s.close()
+		return errors.New(failure(settings, database, err).Reason)
 	}
-	return err
+	return nil
 }
 
 func send[Row any](ctx context.Context, s *session, query *queries.Query, args []sql.NamedArg) ([]Row, error) {
@@ -135,6 +135,9 @@ func (s *session) probe(ctx context.Context, database string, place queries.Plac
 	answer, asked := s.probes[database]
 	if !asked {
 		rows, err := ask[probeRow](ctx, s, database, queries.Probe(place))
+		if err == nil && len(rows) == 0 {
+			err = errHidden
+		}
 		answer = probed{newAccess(rows), err}
 		s.probes[database] = answer
 	}

@@ -131,9 +131,6 @@ func readLog(s *scope) {
 		return
 	}
 	s.database.Log = fetchOne[facts.Log](s, "log_space")
-	if s.database.Log == nil {
-		s.record(facts.LogSpace, facts.Read{Status: facts.Failed, Reason: "sys.dm_db_log_space_usage gave no row"})
-	}
 }
 
 func readCaptureProgress(s *scope) {

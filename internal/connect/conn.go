@@ -3,8 +3,10 @@ package connect
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"sync"
 	"time"
@@ -82,6 +84,12 @@ func Broke(err error) bool {
 	const fatalSeverity = 20
 	raised, ok := errors.AsType[mssql.Error](err)
 	return !ok || raised.Class >= fatalSeverity || errors.As(err, new(mssql.ServerError))
+}
+
+// Lost reports whether a query failed because its connection did.
+func Lost(err error) bool {
+	return errors.As(err, new(net.Error)) || errors.As(err, new(mssql.StreamError)) ||
+		errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // Close logs out.

@@ -202,8 +202,36 @@ func (s *Session) changeRights(w *words, change func(map[right]bool, right)) err
 			return noPrincipal(name)
 		}
 		change(grantee.rights, on)
+		if on.schema != "" {
+			s.db.showRight(grantee, on)
+		}
 	}
 	return nil
+}
+
+// showRight keeps sys.database_permissions in step for a right on a schema or a user's object.
+func (d *database) showRight(grantee *principal, on right) {
+	const objectClass, schemaClass = 1, 3
+	class, id := schemaClass, d.view("schemas").first("name", on.schema).get("schema_id")
+	if on.object != "" {
+		class, id = objectClass, d.findObject(tsql.Name{Schema: on.schema, Object: on.object}).get("object_id")
+	}
+	user := d.view("database_principals").first("name", grantee.name)
+	if user == nil { // public
+		user = d.addUser(grantee)
+	}
+	permissions := d.view("database_permissions")
+	for _, shown := range permissions.where("major_id", id) {
+		if shown.get("grantee_principal_id") == user.get("principal_id") && shown.text("permission_name") == on.permission {
+			shown.delete()
+		}
+	}
+	if granted, stated := grantee.rights[on]; stated {
+		permissions.insert(cells{
+			"class": class, "major_id": id, "grantee_principal_id": user.get("principal_id"),
+			"permission_name": on.permission, "state": map[bool]string{true: "G", false: "D"}[granted],
+		})
+	}
 }
 
 func (s *Session) securable(written string) (right, error) {

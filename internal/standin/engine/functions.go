@@ -75,6 +75,8 @@ func (s *Session) state(name string) (sqltype.Type, value, bool) {
 		return integer, milliseconds, true
 	case "SCOPE_IDENTITY":
 		return identity, s.lastIdentity, true
+	case "USER_NAME":
+		return sysname, s.userName(), true
 	case "SYSTEM_USER", "ORIGINAL_LOGIN":
 		return sysname, s.login.name, true
 	}
@@ -247,7 +249,17 @@ func hasRole(p *principal, role value) value {
 	return sqltype.FromBool(p != nil && p.roles[query.Fold(role.(string))])
 }
 
+func (s *Session) userName() string {
+	if user := s.user(s.db); user != nil && !s.isAdmin() {
+		return user.name
+	}
+	return map[bool]string{true: "dbo", false: "guest"}[s.isAdmin()]
+}
+
 func (s *Session) isMember(v values) value {
+	if keyword(v[0]) == "PUBLIC" {
+		return sqltype.FromBool(true)
+	}
 	if s.isAdmin() {
 		return sqltype.FromBool(keyword(v[0]) == "DB_OWNER")
 	}
