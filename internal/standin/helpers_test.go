@@ -3,6 +3,7 @@ package standin_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -46,8 +47,7 @@ func tryDial(t *testing.T, server *standin.Server, user *url.Userinfo, options u
 func answer(t *testing.T, conn *sql.Conn, query string, args ...any) string {
 	t.Helper()
 	rows, err := rowsOf(t.Context(), conn, query, args...)
-	if failure, ok := err.(mssql.Error); ok { //nolint:errorlint // the driver does not wrap it
-		t.Log(failure.Message)
+	if failure, ok := errors.AsType[mssql.Error](err); ok {
 		rows = append(rows, fmt.Sprint("Msg ", failure.Number))
 	} else if err != nil {
 		t.Fatalf("%s: %v", query, err)

@@ -57,7 +57,16 @@ type Traits struct {
 // Never is the Since of a column that holds a function's argument, which no query can select.
 const Never = 9999
 
-func (t *Table) String() string { return t.Schema + "." + t.Name }
+// Scratch describes a table that is in no dictionary, such as a table variable.
+func Scratch(name string, columns []sqltype.Column) *Table {
+	t := &Table{Name: name, positions: map[string]int{}}
+	for _, column := range columns {
+		t.add(column.Name, column.Type, Traits{Nullable: true})
+	}
+	return t
+}
+
+func (t *Table) String() string { return strings.TrimPrefix(t.Schema+"."+t.Name, ".") }
 
 // IsView reports whether the table is in the sys schema, and so exists everywhere.
 func (t *Table) IsView() bool { return t.Group == ServerViews || t.Group == DatabaseViews }

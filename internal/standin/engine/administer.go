@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,9 +61,23 @@ func (w *words) name() string {
 	return word // a keyword, such as public
 }
 
+// ignoredStatement matches those in deployment scripts that change nothing that is modelled.
+var ignoredStatement = regexp.MustCompile(`^(RECONFIGURE|CHECKPOINT|\w+ (STATISTICS|SEQUENCE|PARTITION|FULLTEXT|XML|QUEUE|SERVICE|CONTRACT|MESSAGE|ASSEMBLY))`)
+
 // administer runs the statements about databases and security.
-func (s *Session) administer(statement string) error {
-	switch w := wordsOf(statement); {
+func (s *Session) administer(statement *tsql.Passed) error {
+	switch w := wordsOf(statement.Text(s.source)); {
+	case ignoredStatement.MatchString(statement.Kind):
+	case w.take("ALTER AUTHORIZATION ON DATABASE ::"):
+		return s.changeOwner(w)
+	case w.take("DROP LOGIN"):
+		name := w.name()
+		entry := s.loginRow(values{name})
+		if entry == nil {
+			return noPrincipal(name)
+		}
+		entry.delete()
+		delete(s.server.logins, query.Fold(name))
 	case w.take("CREATE DATABASE"):
 		name := w.name()
 		if s.findDatabase(name) != nil {
@@ -109,7 +124,8 @@ var databaseOptions = map[string]cells{
 	"SINGLE_USER": {"user_access": 1}, "RESTRICTED_USER": {"user_access": 2}, "MULTI_USER": {"user_access": 0},
 	"RECOVERY FULL": {"recovery_model": 1}, "RECOVERY SIMPLE": {"recovery_model": 3},
 	"PARAMETERIZATION FORCED": {"is_parameterization_forced": true}, "PARAMETERIZATION SIMPLE": {"is_parameterization_forced": false},
-	"READ_COMMITTED_SNAPSHOT ON": {"is_read_committed_snapshot_on": true},
+	"READ_COMMITTED_SNAPSHOT ON": {"is_read_committed_snapshot_on": true}, "ALLOW_SNAPSHOT_ISOLATION ON": {"snapshot_isolation_state": 1},
+	"RECOVERY BULK_LOGGED": {"recovery_model": 2}, "QUERY_STORE = ON": {"is_query_store_on": true},
 }
 
 func (s *Session) alterDatabase(w *words) error {
@@ -117,7 +133,7 @@ func (s *Session) alterDatabase(w *words) error {
 	if !w.take("CURRENT") {
 		name := w.name()
 		if db = s.findDatabase(name); db == nil {
-			return sqltype.Errorf(911, "Database '%s' does not exist on %s.", name, s.server.name)
+			return s.noSuchDatabase(name)
 		}
 	}
 	for option, given := range databaseOptions {
@@ -129,12 +145,31 @@ func (s *Session) alterDatabase(w *words) error {
 	return sqltype.Unsupported("this form of ALTER DATABASE; update sys.databases instead")
 }
 
+func (s *Session) changeOwner(w *words) error {
+	name := w.name()
+	w.take("TO")
+	login := w.name()
+	db, owner := s.findDatabase(name), s.loginRow(values{login})
+	switch {
+	case db == nil:
+		return s.noSuchDatabase(name)
+	case owner == nil:
+		return noPrincipal(login)
+	}
+	db.entry.update(cells{"owner_sid": owner.get("sid")})
+	return nil
+}
+
 func noPrincipal(name string) error {
 	return sqltype.Errorf(15151, "Cannot find the principal '%s', because it does not exist.", name)
 }
 
 func (s *Session) createUser(w *words) error {
 	user := newPrincipal(w.name())
+	if w.take("WITHOUT LOGIN") {
+		s.db.addUser(user)
+		return nil
+	}
 	loginName := user.name
 	if w.take("FOR LOGIN") || w.take("FROM LOGIN") {
 		loginName = w.name()

@@ -8,11 +8,14 @@ import (
 
 	"replcheck/internal/facts"
 	"replcheck/internal/repo"
+	"replcheck/internal/tsql"
 )
 
 // catalog keeps a database's catalog views in step with its DDL and its system tables.
 type catalog struct {
 	ddl strings.Builder
+	// created names what the DDL has made, which saves replaying it to find a table.
+	created map[facts.ObjectName]bool
 	// stale and countsStale say what must be redone before a view is read.
 	stale, countsStale bool
 	// generated holds the rows that DDL made, by their content at the time. While
@@ -49,7 +52,7 @@ func (d *database) regenerate() {
 		})
 	}
 	if d.ddl.Len() > 0 {
-		for _, schema := range repo.FromString(d.name(), d.ddl.String()).Schemas {
+		for _, schema := range repo.FromString(d.name(), "USE "+tsql.QuoteName(d.name())+"\nGO\n"+d.ddl.String()).Schemas {
 			w.schema(schema)
 		}
 	}

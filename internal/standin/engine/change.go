@@ -3,8 +3,10 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"replcheck/internal/standin/dictionary"
+	"replcheck/internal/standin/query"
 	"replcheck/internal/standin/sqltype"
 	"replcheck/internal/tsql"
 )
@@ -17,66 +19,30 @@ func (s *Session) change(ctx context.Context, statement tsql.Stmt) error {
 	case *tsql.Update:
 		return s.update(ctx, statement)
 	case *tsql.Delete:
-		return s.delete(ctx, statement.Target, statement.From, statement.Where, statement.Top)
+		return s.delete(ctx, statement)
 	case *tsql.Truncate:
-		return s.delete(ctx, &tsql.TableRef{Name: statement.Table}, nil, nil, nil)
+		return s.delete(ctx, &tsql.Delete{Target: &tsql.TableRef{Name: statement.Table}})
 	case *tsql.Passed:
-		return s.administer(statement.Text(s.source))
+		return s.administer(statement)
 	case *tsql.Transaction:
-	case *tsql.Drop:
-		s.drop(statement)
-	case *tsql.AlterTable:
-		s.alterTable(statement)
-	case *tsql.CreateTable, *tsql.CreateIndex, *tsql.AlterIndex, *tsql.DropIndex, *tsql.Module, *tsql.EnableTrigger,
-		*tsql.CreateSynonym, *tsql.CreateType, *tsql.CreateSchema, *tsql.TransferSchema:
-		s.db.define(statement.Pos().Text(s.source))
-	default:
-		return sqltype.Unsupported("this statement")
+		if statement.Kind == tsql.RollbackTransaction {
+			return sqltype.Unsupported("ROLLBACK")
+		}
+		return nil
 	}
-	return nil
+	return s.runDDL(ctx, statement, statement.Pos().Text(s.source))
 }
 
-func (s *Session) drop(statement *tsql.Drop) {
-	if statement.Kind != tsql.KindDatabase {
-		s.db.define(statement.Text(s.source))
-	}
-	for _, name := range statement.Names {
-		if db := s.findDatabase(name.Object); statement.Kind == tsql.KindDatabase && db != nil {
-			db.entry.delete()
-		} else if t, err := s.existingTable(name); err == nil {
-			delete(t.db.tables, t.Table)
-			t.db.stale = true
+// addRole creates the tables that go with a table, where that needs no flag in sys.databases.
+func (d *database) addRole(definition *dictionary.Table) {
+	switch definition.Group {
+	case dictionary.Published, dictionary.Merge, dictionary.Subscriber, dictionary.Capture:
+		d.addTables(definition.Group)
+	case dictionary.Distributor, dictionary.CaptureJobs:
+		if d.groups[dictionary.Agent] {
+			d.addTables(definition.Group)
 		}
 	}
-}
-
-// alterTable lets a scenario take a column from a system table, as an old build lacks it.
-func (s *Session) alterTable(statement *tsql.AlterTable) {
-	if dictionary.Find(qualified(statement.Table)) == nil {
-		s.db.define(statement.Text(s.source))
-	} else if t, err := s.existingTable(statement.Table); err == nil {
-		for _, drop := range statement.Drops {
-			if i, ok := t.Position(drop.Name); ok {
-				t.dropped[i] = true
-			}
-		}
-	}
-}
-
-// insertTarget finds a table, first creating those of its role where that needs no flag.
-func (s *Session) insertTarget(name tsql.Name) (*table, error) {
-	db, err := s.databaseOf(name)
-	if definition := dictionary.Find(qualified(name)); err == nil && definition != nil {
-		switch definition.Group {
-		case dictionary.Published, dictionary.Merge, dictionary.Subscriber, dictionary.Capture:
-			db.addTables(definition.Group)
-		case dictionary.Distributor, dictionary.CaptureJobs:
-			if db.groups[dictionary.Agent] {
-				db.addTables(definition.Group)
-			}
-		}
-	}
-	return s.existingTable(name)
 }
 
 func (s *Session) insert(ctx context.Context, statement *tsql.Insert) error {
@@ -84,77 +50,141 @@ func (s *Session) insert(ctx context.Context, statement *tsql.Insert) error {
 	if !ok || statement.Exec != nil || statement.Top != nil || len(statement.Outputs) > 0 {
 		return sqltype.Unsupported("INSERT with EXEC, TOP or OUTPUT")
 	}
-	t, err := s.insertTarget(target.Name)
+	db, err := s.databaseOf(target.Name)
 	if err != nil {
 		return err
 	}
-	columns := statement.Columns
-	for i, traits := range t.Traits {
-		if statement.Columns == nil && !traits.Rowversion {
-			columns = append(columns, t.Columns[i].Name)
-		}
+	results, err := s.insertedRows(ctx, statement)
+	if err != nil {
+		return err
+	}
+	s.rowCount = 0
+	for _, result := range results {
+		s.rowCount += len(result.Rows)
+	}
+	if definition := dictionary.Find(qualified(target.Name)); definition != nil {
+		db.addRole(definition)
+	} else if user := db.userTable(target.Name); user != nil {
+		id := user.number("object_id")
+		db.setRowCount(id, db.rowCounts[id]+int64(s.rowCount))
+		return nil
 	}
 
-	var queries []*tsql.Query
-	if statement.Query != nil {
-		q := *statement.Query
-		q.With = append(statement.With, q.With...)
-		queries = append(queries, &q)
+	t, err := s.existingTable(target.Name)
+	if err != nil {
+		return err
 	}
-	for _, expressions := range statement.Rows {
-		spec := &tsql.QuerySpec{}
-		for _, e := range expressions {
-			spec.Items = append(spec.Items, &tsql.SelectItem{X: e})
+	for _, result := range results {
+		columns := statement.Columns
+		if columns == nil {
+			columns = t.impliedColumns(len(result.Columns))
 		}
-		queries = append(queries, &tsql.Query{Body: spec})
-	}
-
-	before := t.count
-	for _, q := range queries {
-		result, err := s.runner().Select(ctx, q)
-		if err != nil {
+		if err := t.insertAll(columns, result); err != nil {
 			return err
 		}
-		for _, selected := range result.Rows {
-			given, err := t.cellsOf(columns, result.Columns, selected)
-			if err != nil {
-				return err
-			}
-			t.insert(given)
-		}
 	}
-	s.rowCount, s.lastIdentity = t.count-before, t.lastIdentity
+	s.lastIdentity = t.lastIdentity
 	return nil
 }
 
-// cellsOf converts a selected row for the named columns.
-func (t *table) cellsOf(names []string, selected []sqltype.Column, row values) (cells, error) {
-	if len(names) != len(row) {
-		return nil, sqltype.Errorf(110, "The statement names %d columns but gives %d values.", len(names), len(row))
+// insertedRows runs an INSERT's query, or each row of its VALUES. A column given as DEFAULT is so named.
+func (s *Session) insertedRows(ctx context.Context, statement *tsql.Insert) ([]sqltype.Result, error) {
+	if statement.Query != nil {
+		q := *statement.Query
+		q.With = slices.Concat(statement.With, q.With)
+		result, err := s.runner().Select(ctx, &q)
+		return []sqltype.Result{result}, err
 	}
-	given := cells{}
-	for i, name := range names {
-		position, ok := t.Position(name)
-		if !ok {
-			return nil, sqltype.Errorf(207, "Invalid column name '%s' in %s.", name, t)
+	if statement.Rows == nil {
+		return []sqltype.Result{{Rows: []values{nil}}}, nil
+	}
+	results := make([]sqltype.Result, len(statement.Rows))
+	for i, expressions := range statement.Rows {
+		spec := &tsql.QuerySpec{}
+		for _, e := range expressions {
+			item := &tsql.SelectItem{X: e}
+			if literal, ok := e.(*tsql.Literal); ok && literal.Kind == tsql.LitDefault {
+				item.Alias = useDefault
+			}
+			spec.Items = append(spec.Items, item)
 		}
+		var err error
+		if results[i], err = s.runner().Select(ctx, &tsql.Query{With: statement.With, Body: spec}); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+const useDefault = "\x00DEFAULT"
+
+// impliedColumns lists the columns that so many values fill when an INSERT names none.
+func (t *table) impliedColumns(count int) []string {
+	var names []string
+	for i, traits := range t.Traits {
+		if count == len(t.Columns) || count > 0 && !traits.Rowversion && !traits.Identity {
+			names = append(names, t.Columns[i].Name)
+		}
+	}
+	return names
+}
+
+func (t *table) insertAll(columns []string, result sqltype.Result) error {
+	positions, err := t.positions(columns, result.Columns)
+	if err != nil {
+		return err
+	}
+	for _, selected := range result.Rows {
+		given, err := t.cellsOf(positions, result.Columns, selected)
+		if err != nil {
+			return err
+		}
+		t.insert(given)
+	}
+	return nil
+}
+
+// positions finds the columns that a statement gives values for.
+func (t *table) positions(names []string, selected []sqltype.Column) ([]int, error) {
+	if len(names) != len(selected) {
+		return nil, sqltype.Errorf(110, "The statement fills %d columns of %s but gives %d values.", len(names), t, len(selected))
+	}
+	positions := make([]int, len(names))
+	for i, name := range names {
+		var ok bool
+		if positions[i], ok = t.Position(name); !ok {
+			return nil, t.noSuchColumn(name)
+		}
+	}
+	return positions, nil
+}
+
+func (t *table) noSuchColumn(name string) error {
+	return sqltype.Errorf(207, "Invalid column name '%s' in %s.", name, t)
+}
+
+// cellsOf converts a selected row for the columns at the given positions.
+func (t *table) cellsOf(positions []int, selected []sqltype.Column, row values) (cells, error) {
+	given := cells{}
+	for i, position := range positions {
 		column := t.Columns[position]
 		v, err := convert(sqltype.Typed{Type: selected[i].Type, Value: row[i]}, column.Type)
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", column.Name, err)
 		}
-		given[column.Name] = v
+		if selected[i].Name != useDefault {
+			given[column.Name] = v
+		}
 	}
 	return given, nil
 }
 
 // match finds the rows that a statement changes. Each result row is an id, then the values.
-func (s *Session) match(ctx context.Context, target tsql.Source, from []tsql.Source, where tsql.Expr, top *tsql.Top, values []tsql.Expr) (*table, sqltype.Result, error) {
-	ref, ok := target.(*tsql.TableRef)
-	if !ok || top != nil {
-		return nil, sqltype.Result{}, sqltype.Unsupported("UPDATE or DELETE with TOP, or of a function")
+func (s *Session) match(ctx context.Context, change query.Change, outputs []*tsql.Output) (*table, sqltype.Result, error) {
+	if len(outputs) > 0 {
+		return nil, sqltype.Result{}, sqltype.Unsupported("OUTPUT")
 	}
-	name, result, err := s.runner().Match(ctx, ref, from, where, values)
+	name, result, err := s.runner().Match(ctx, change)
 	if err != nil {
 		return nil, result, err
 	}
@@ -164,20 +194,24 @@ func (s *Session) match(ctx context.Context, target tsql.Source, from []tsql.Sou
 }
 
 func (s *Session) update(ctx context.Context, statement *tsql.Update) error {
+	change := query.Change{With: statement.With, Top: statement.Top, Target: statement.Target, From: statement.From, Where: statement.Where}
 	var columns []string
-	var expressions []tsql.Expr
 	for _, set := range statement.Set {
 		if set.Variable != "" {
 			return sqltype.Unsupported("variables in an UPDATE's SET")
 		}
-		columns, expressions = append(columns, set.Column.Name), append(expressions, compound(set.Column, set.Op, set.Value))
+		columns, change.Values = append(columns, set.Column.Name), append(change.Values, compound(set.Column, set.Op, set.Value))
 	}
-	t, result, err := s.match(ctx, statement.Target, statement.From, statement.Where, statement.Top, expressions)
+	t, result, err := s.match(ctx, change, statement.Outputs)
+	if err != nil {
+		return err
+	}
+	positions, err := t.positions(columns, result.Columns[1:])
 	if err != nil {
 		return err
 	}
 	for _, matched := range result.Rows {
-		given, err := t.cellsOf(columns, result.Columns[1:], matched[1:])
+		given, err := t.cellsOf(positions, result.Columns[1:], matched[1:])
 		if err != nil {
 			return err
 		}
@@ -186,8 +220,9 @@ func (s *Session) update(ctx context.Context, statement *tsql.Update) error {
 	return nil
 }
 
-func (s *Session) delete(ctx context.Context, target tsql.Source, from []tsql.Source, where tsql.Expr, top *tsql.Top) error {
-	t, result, err := s.match(ctx, target, from, where, top, nil)
+func (s *Session) delete(ctx context.Context, statement *tsql.Delete) error {
+	change := query.Change{With: statement.With, Top: statement.Top, Target: statement.Target, From: statement.From, Where: statement.Where}
+	t, result, err := s.match(ctx, change, statement.Outputs)
 	if err != nil {
 		return err
 	}

@@ -38,6 +38,10 @@ func (s *Session) Function(name string) (query.Function, bool) {
 		newID := func(values) value { return s.server.estate.newGUID() }
 		return query.Function{Returns: sqltype.Type{Kind: sqltype.GUID}, Eval: newID, Volatile: true}, true
 	}
+	if name == "RAND" && s.authoring {
+		random := func(values) value { return float64(sqltype.GUIDBytes(s.server.estate.newGUID())[0]) / 256 }
+		return query.Function{Returns: sqltype.Type{Kind: sqltype.Float}, Eval: random}, true
+	}
 	f, ok := metadataFunctions[name]
 	return query.Function{
 		Parameters: f.parameters, Optional: f.optional, Returns: f.returns, TakesNull: name == "HAS_PERMS_BY_NAME",
@@ -73,7 +77,7 @@ func (s *Session) state(name string) (sqltype.Type, value, bool) {
 	case "@@LOCK_TIMEOUT":
 		milliseconds, _ := strconv.ParseInt(cmp.Or(s.settings["LOCK_TIMEOUT"], "-1"), 10, 64) // SET took a number
 		return integer, milliseconds, true
-	case "SCOPE_IDENTITY":
+	case "SCOPE_IDENTITY", "@@IDENTITY":
 		return identity, s.lastIdentity, true
 	case "USER_NAME":
 		return sysname, s.userName(), true

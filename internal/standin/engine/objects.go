@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"replcheck/internal/standin/dictionary"
 	"replcheck/internal/standin/sqltype"
 	"replcheck/internal/tsql"
 )
@@ -21,6 +22,17 @@ func (d *database) findObject(name tsql.Name) *row {
 		if strings.EqualFold(d.schemaOf(object), cmp.Or(name.Schema, "dbo")) {
 			return object
 		}
+	}
+	return nil
+}
+
+// userTable returns the row of sys.objects for a table that DDL made, or nil.
+func (d *database) userTable(name tsql.Name) *row {
+	if name.IsTemp() || name.IsVariable() || dictionary.Find(qualified(name)) != nil {
+		return nil
+	}
+	if object := d.findObject(name); object.text("type") == "U " {
+		return object
 	}
 	return nil
 }
@@ -53,10 +65,13 @@ func (s *Session) resolve(quoted string) (*table, *row) {
 	return t, object
 }
 
-// systemViewID stands for the negative ids of the sys views.
+// systemViewID stands for the negative ids of the sys views and temporary tables.
 const systemViewID = int64(-100)
 
 func (s *Session) objectID(v values) value {
+	if name, err := tsql.ParseName(v[0].(string)); err == nil && s.scratchTable(name) != nil {
+		return systemViewID
+	}
 	t, object := s.resolve(v[0].(string))
 	kind, id := strings.TrimSpace(object.text("type")), object.get("object_id")
 	if t != nil && t.IsView() {
@@ -154,7 +169,7 @@ func (s *Session) columnLength(v values) value {
 		return object.table.db.partOf("columns", object.get("object_id"), "name", v[1]).get("max_length")
 	}
 	i, ok := t.Position(v[1].(string))
-	if !ok || s.missing(t)[i] || s.ExactNames() && t.Columns[i].Name != v[1] {
+	if !ok || s.missing(t)[i] || s.Strict() && t.Columns[i].Name != v[1] {
 		return nil
 	}
 	return int64(maxLength(t.Columns[i].Type))
@@ -181,11 +196,16 @@ func (s *Session) columnName(v values) value {
 	return s.db.partOf("columns", s.objectByID(v[:1]).get("object_id"), "column_id", v[1]).get("name")
 }
 
-func (s *Session) currentIdentity(v values) value {
-	_, object := s.resolve(v[0].(string))
+// identityColumn returns a table's row of sys.identity_columns, or nil.
+func (s *Session) identityColumn(table string) *row {
+	_, object := s.resolve(table)
 	if object == nil {
 		return nil
 	}
-	column := object.table.db.view("identity_columns").first("object_id", object.get("object_id"))
+	return object.table.db.view("identity_columns").first("object_id", object.get("object_id"))
+}
+
+func (s *Session) currentIdentity(v values) value {
+	column := s.identityColumn(v[0].(string))
 	return cmp.Or(column.get("last_value"), column.get("seed_value"))
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,14 +25,8 @@ var builtIns = map[string]func(*Session) error{
 	"set_rowversion": (*Session).setRowversion,
 }
 
-// defineModule keeps the whole batch, as sys.sql_modules does.
-func (s *Session) defineModule(module *tsql.Module, batch *tsql.Batch) {
-	if strings.EqualFold(module.Name.Schema, "standin") {
-		s.server.estate.procedures[strings.ToLower(module.Name.Object)] = procedure{module, s.source}
-	} else {
-		s.db.define(batch.Text(s.source))
-	}
-}
+// ignoredProcedures are those in deployment scripts that change nothing that is modelled.
+var ignoredProcedures = []string{"sp_addextendedproperty", "sp_settriggerorder", "sp_refreshview", "sp_refreshsqlmodule", "sp_recompile", "sp_tableoption"}
 
 func (s *Session) call(ctx context.Context, call *tsql.Exec) error {
 	name := strings.ToLower(call.Proc.Object)
@@ -56,16 +49,22 @@ func (s *Session) call(ctx context.Context, call *tsql.Exec) error {
 	if !s.authoring {
 		return errReadOnly
 	}
-	if name == "sp_rename" {
-		s.db.define(call.Text(s.source))
+	db, err := s.databaseOf(call.Proc)
+	switch p, known := s.server.estate.procedures[name]; {
+	case err != nil || slices.Contains(ignoredProcedures, name):
+		return err
+	case name == "sp_rename":
+		db.define(call.Text(s.source))
 		return nil
+	case known:
+		return s.callProcedure(ctx, db, p, call.Args)
 	}
-	p, ok := s.server.estate.procedures[name]
-	if !ok || !strings.EqualFold(call.Proc.Schema, "standin") {
-		return sqltype.Errorf(2812, "Could not find stored procedure '%s'. A scenario can call standin.%s.",
-			call.Proc, strings.Join(slices.Sorted(maps.Keys(s.server.estate.procedures)), ", standin."))
+	var known []string
+	for _, p := range s.server.estate.procedures {
+		known = append(known, p.Name.String())
 	}
-	return s.callProcedure(ctx, p, call.Args)
+	slices.Sort(known)
+	return sqltype.Errorf(2812, "Could not find stored procedure '%s'. A scenario can call %s.", call.Proc, strings.Join(known, ", "))
 }
 
 func (s *Session) arguments(ctx context.Context, args []*tsql.Arg, declared []*tsql.VarDecl) ([]string, map[string]sqltype.Typed, error) {
@@ -88,21 +87,24 @@ func (s *Session) runDynamic(ctx context.Context, sql tsql.Expr, args []*tsql.Ar
 	if err != nil || statement[0] == nil {
 		return err
 	}
-	_, parameters, err := s.arguments(ctx, args, nil)
+	names, parameters, err := s.arguments(ctx, args, nil)
 	if err != nil {
 		return err
+	}
+	if slices.Contains(names, "") || slices.ContainsFunc(args, func(arg *tsql.Arg) bool { return arg.Output }) {
+		return sqltype.Unsupported("arguments of sp_executesql that are unnamed or OUTPUT")
 	}
 	return s.nested(func() error { return s.runText(ctx, statement[0].(string), parameters) })
 }
 
-func (s *Session) callProcedure(ctx context.Context, p procedure, args []*tsql.Arg) error {
+func (s *Session) callProcedure(ctx context.Context, db *database, p procedure, args []*tsql.Arg) error {
 	names, given, err := s.arguments(ctx, args, p.Params)
 	if err != nil {
 		return err
 	}
 	variables := map[string]sqltype.Typed{}
 	err = s.nested(func() error {
-		s.source, s.variables, s.cursors = p.source, variables, map[string]*cursor{}
+		s.db, s.source, s.variables, s.cursors = db, p.source, variables, map[string]*cursor{}
 		if err := s.bindParameters(ctx, p, given); err != nil {
 			return err
 		}
@@ -132,7 +134,7 @@ func (s *Session) bindParameters(ctx context.Context, p procedure, given map[str
 		}
 	}
 	for _, parameter := range p.Params {
-		if parameter.Value == nil && s.variables[parameter.Name].Value == nil {
+		if parameter.Value == nil && s.variables[strings.ToLower(parameter.Name)].Value == nil {
 			return sqltype.Errorf(201, "Procedure %s expects parameter '%s', which was not supplied.", p.Name, parameter.Name)
 		}
 	}
@@ -180,7 +182,7 @@ func (s *Session) setRows() error {
 	name := s.variables["@table"].Value.(string)
 	_, object := s.resolve(name)
 	if object == nil {
-		return sqltype.Errorf(208, "Invalid object name '%s' in database %s of server %s.", name, s.db.name(), s.server.name)
+		return s.noSuchObject(s.db, name)
 	}
 	object.table.db.setRowCount(object.number("object_id"), s.variables["@rows"].Value.(int64))
 	return nil
@@ -214,52 +216,4 @@ func (s *Session) setRowversion() error {
 	override(s, "@min_active", &oldest)
 	s.db.lastRowversion, s.db.oldestActive = uint64(s.variables["@dbts"].Value.(int64)), uint64(oldest)
 	return nil
-}
-
-// dbcc runs TRACESTATUS, and for a scenario TRACEON and TRACEOFF. Every flag is global.
-func (s *Session) dbcc(ctx context.Context, statement *tsql.DBCC) error {
-	if !strings.HasPrefix(statement.Command, "TRACE") {
-		return sqltype.Unsupported("DBCC %s", statement.Command)
-	}
-	args, err := s.evaluate(ctx, integer, statement.Args...)
-	if err != nil {
-		return err
-	}
-	var flags []int64
-	for _, arg := range args {
-		if flag, _ := arg.(int64); flag > 0 {
-			flags = append(flags, flag)
-		}
-	}
-	if statement.Command == "TRACESTATUS" {
-		s.traceStatus(flags)
-		return nil
-	}
-	if !s.authoring {
-		return errReadOnly
-	}
-	for _, flag := range flags {
-		if s.server.traceFlags[flag] = true; statement.Command == "TRACEOFF" {
-			delete(s.server.traceFlags, flag)
-		}
-	}
-	return nil
-}
-
-// traceStatus gives no result set at all when it is asked for every flag and none is on.
-func (s *Session) traceStatus(flags []int64) {
-	if len(flags) == 0 {
-		flags = slices.Sorted(maps.Keys(s.server.traceFlags))
-	}
-	var result sqltype.Result
-	for _, name := range []string{"TraceFlag", "Status", "Global", "Session"} {
-		result.Columns = append(result.Columns, sqltype.Column{Name: name, Type: sqltype.Type{Kind: sqltype.SmallInt}})
-	}
-	for _, flag := range flags {
-		on := sqltype.FromBool(s.server.traceFlags[flag])
-		result.Rows = append(result.Rows, values{flag, on, on, int64(0)})
-	}
-	if len(flags) > 0 {
-		s.results = append(s.results, result)
-	}
 }

@@ -51,10 +51,9 @@ func (e *Estate) Apply(file, scenario string) error {
 }
 
 func (e *Estate) applyTo(name, text string, variables map[string]sqltype.Typed) error {
-	script := tsql.Parse(text)
-	if len(script.Unparsed) > 0 {
-		failure := script.Unparsed[0].Err
-		return locatedError{&failure, failure.Offset}
+	script, failure := parse(text)
+	if failure != nil {
+		return locatedError{failure, failure.Offset}
 	}
 	if len(script.Batches) == 0 && name == firstServer {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"replcheck/internal/facts"
 	"replcheck/internal/standin/dictionary"
 	"replcheck/internal/standin/query"
 	"replcheck/internal/standin/sqltype"
@@ -63,6 +64,7 @@ type Server struct {
 	master    *database
 	databases map[*row]*database
 	logins    map[string]*principal
+	scratch   map[string]*table
 	// public holds what every login is granted.
 	public *principal
 
@@ -106,7 +108,7 @@ func newServer(estate *Estate, name string) (*Server, error) {
 		estate: estate, name: name, store: store,
 		databases: map[*row]*database{}, logins: map[string]*principal{}, public: newPrincipal("public"),
 		engineEdition: 3, edition: "Enterprise Edition (64-bit)", platform: "Windows", collation: "SQL_Latin1_General_CP1_CI_AS",
-		traceFlags: map[int64]bool{}, rowsRead: map[string]int{},
+		traceFlags: map[int64]bool{}, rowsRead: map[string]int{}, scratch: map[string]*table{},
 	}
 	s.release, _ = findRelease("2022")
 	s.master = newDatabase(s)
@@ -138,6 +140,12 @@ func (s *Server) caseSensitive() bool { return !strings.Contains(strings.ToUpper
 // database finds a database in any letter case, or returns nil.
 func (s *Server) database(name string) *database {
 	return s.databases[s.master.view("databases").first("name", name)]
+}
+
+func (s *Server) hasDatabase(name string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.database(name) != nil
 }
 
 func (s *Server) databaseByID(id sqltype.Value) *database {
@@ -195,7 +203,7 @@ func newDatabase(s *Server) *database {
 	return &database{
 		server: s, tables: map[*dictionary.Table]*table{}, groups: map[dictionary.Group]bool{},
 		users: map[string]*principal{"public": newPrincipal("public")}, lastRowversion: 2000, pagesUsed: map[*row]int64{},
-		catalog: catalog{ids: map[string]int{}, rowCounts: map[int64]int64{}, stale: true},
+		catalog: catalog{created: map[facts.ObjectName]bool{}, ids: map[string]int{}, rowCounts: map[int64]int64{}, stale: true},
 	}
 }
 
@@ -241,10 +249,7 @@ func (d *database) addTables(group dictionary.Group) {
 func (d *database) own(name string) *table {
 	definition := dictionary.Find(name)
 	if d.tables[definition] == nil {
-		d.tables[definition] = &table{
-			Table: definition, db: d,
-			dropped: map[int]bool{}, lookups: map[int]map[sqltype.Value][]*row{}, unsaved: map[int][]sqltype.Value{},
-		}
+		d.tables[definition] = newTable(definition, d)
 	}
 	return d.tables[definition]
 }

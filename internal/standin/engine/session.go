@@ -7,7 +7,6 @@ import (
 
 	"replcheck/internal/standin/query"
 	"replcheck/internal/standin/sqltype"
-	"replcheck/internal/tsql"
 )
 
 // Session is a client's connection, or a scenario at work on one server.
@@ -103,9 +102,9 @@ func (s *Session) nested(run func() error) error {
 }
 
 func (s *Session) runText(ctx context.Context, text string, parameters map[string]sqltype.Typed) error {
-	script := tsql.Parse(text)
-	if len(script.Unparsed) > 0 {
-		return sqltype.Errorf(102, "Incorrect syntax: %s.", script.Unparsed[0].Err.Reason)
+	script, failure := parse(text)
+	if failure != nil {
+		return sqltype.Errorf(102, "Incorrect syntax: %s.", failure.Reason)
 	}
 	s.source, s.variables, s.cursors = text, map[string]sqltype.Typed{}, map[string]*cursor{}
 	for name, parameter := range parameters {
@@ -128,8 +127,8 @@ func (s *Session) Variable(name string) (sqltype.Typed, bool) {
 // CaseSensitive implements query.Session.
 func (s *Session) CaseSensitive() bool { return !s.authoring && s.server.caseSensitive() }
 
-// ExactNames implements query.Session. A client is held to it under any
+// Strict implements query.Session. A client is held to it under any
 // collation, so that what passes here also works on a case-sensitive server.
-func (s *Session) ExactNames() bool { return !s.authoring }
+func (s *Session) Strict() bool { return !s.authoring }
 
 func (s *Session) runner() query.Runner { return query.Runner{Store: s.server.store, Session: s} }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"replcheck/internal/standin/query"
 	"replcheck/internal/standin/sqltype"
 	"replcheck/internal/tsql"
 )
@@ -26,10 +25,16 @@ type locatedError struct {
 
 func (e locatedError) Unwrap() error { return e.error }
 
+func (s *Session) locate(statement tsql.Stmt, err error) error {
+	if err != nil && s.depth == 0 && !errors.As(err, new(locatedError)) {
+		return locatedError{err, statement.Pos().Start}
+	}
+	return err
+}
+
 func (s *Session) runBatch(ctx context.Context, batch *tsql.Batch) error {
-	if module, ok := batch.Stmts[0].(*tsql.Module); ok && s.authoring {
-		s.defineModule(module, batch)
-		return nil
+	if isModule(batch) && s.authoring { // its text is the whole batch, as in sys.sql_modules
+		return s.locate(batch.Stmts[0], s.runDDL(ctx, batch.Stmts[0], batch.Text(s.source)))
 	}
 	for range batch.Repeat {
 		if err := s.runBody(ctx, batch.Stmts); err != nil {
@@ -49,17 +54,19 @@ func (s *Session) runBody(ctx context.Context, statements []tsql.Stmt) error {
 func (s *Session) runAll(ctx context.Context, statements ...tsql.Stmt) error {
 	for _, statement := range statements {
 		if err := s.run(ctx, statement); err != nil {
-			if s.depth == 0 && !errors.As(err, new(locatedError)) {
-				return locatedError{err, statement.Pos().Start}
-			}
-			return err
+			return s.locate(statement, err)
 		}
 	}
 	return ctx.Err()
 }
 
 // run runs a statement. Only those that change nothing are open to a client.
-func (s *Session) run(ctx context.Context, statement tsql.Stmt) error {
+func (s *Session) run(ctx context.Context, statement tsql.Stmt) (err error) {
+	defer func() {
+		if raised := recover(); raised != nil {
+			err = fmt.Errorf("the stand-in broke on this statement: %v", raised)
+		}
+	}()
 	switch statement := statement.(type) {
 	case *tsql.Print:
 	case *tsql.Select:
@@ -93,6 +100,8 @@ func (s *Session) run(ctx context.Context, statement tsql.Stmt) error {
 		return errContinue
 	case *tsql.Throw:
 		return s.throw(ctx, statement.Args)
+	case *tsql.Raiserror:
+		return s.raise(ctx, statement.Args)
 	case *tsql.DeclareCursor:
 		s.cursors[strings.ToLower(statement.Name)] = &cursor{query: statement.Query}
 	case *tsql.CursorOp:
@@ -115,22 +124,28 @@ func (s *Session) run(ctx context.Context, statement tsql.Stmt) error {
 var errReadOnly = sqltype.Errorf(50000, "A client of the stand-in may only read.")
 
 func (s *Session) runSelect(ctx context.Context, q *tsql.Query) error {
+	spec, plain := q.Body.(*tsql.QuerySpec)
+	if plain && spec.Into != nil {
+		return s.selectInto(ctx, *q, *spec)
+	}
 	result, err := s.runner().Select(ctx, q)
 	if err != nil {
 		return err
 	}
 	s.rowCount = len(result.Rows)
-	spec, ok := q.Body.(*tsql.QuerySpec)
-	if !ok || spec.Items[0].Variable == "" {
+	if !plain || spec.Items[0].Variable == "" {
 		s.results = append(s.results, result)
-		return nil
-	}
-	if len(result.Rows) == 0 {
 		return nil
 	}
 	var names []string
 	for _, item := range spec.Items {
+		if item.Op != tsql.OpNone {
+			return sqltype.Unsupported("compound assignment in SELECT")
+		}
 		names = append(names, item.Variable)
+	}
+	if len(result.Rows) == 0 {
+		return nil
 	}
 	return s.assignRow(names, result.Columns, result.Rows[len(result.Rows)-1])
 }
@@ -141,7 +156,7 @@ func (s *Session) use(name string) error {
 		return sqltype.Errorf(40508, "USE statement is not supported to switch between databases. Use a new connection to connect to a different database.")
 	}
 	if db == nil {
-		return sqltype.Errorf(911, "Database '%s' does not exist on %s.", name, s.server.name)
+		return s.noSuchDatabase(name)
 	}
 	if err := s.enter(db); err != nil {
 		return err
@@ -158,86 +173,6 @@ func (s *Session) setOption(statement *tsql.SetOption) {
 	for _, name := range statement.Names {
 		s.settings[name] = setting
 	}
-}
-
-func (s *Session) declare(ctx context.Context, declarations []*tsql.VarDecl) error {
-	for _, declaration := range declarations {
-		if declaration.Type == nil {
-			return sqltype.Unsupported("table variables")
-		}
-		typ, err := query.TypeOf(declaration.Type, 1)
-		if err != nil {
-			return err
-		}
-		s.variables[strings.ToLower(declaration.Name)] = sqltype.Typed{Type: typ}
-		if declaration.Value != nil {
-			if err := s.setVariable(ctx, &tsql.SetVariable{Name: declaration.Name, Value: declaration.Value}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// compound turns "x += y" into "x + y".
-func compound(target tsql.Expr, op tsql.Op, operand tsql.Expr) tsql.Expr {
-	if op == tsql.OpNone {
-		return operand
-	}
-	return &tsql.Binary{Op: op, Left: target, Right: operand}
-}
-
-func (s *Session) setVariable(ctx context.Context, set *tsql.SetVariable) error {
-	v, err := s.runner().Value(ctx, compound(&tsql.Variable{Name: set.Name}, set.Op, set.Value))
-	if err != nil {
-		return err
-	}
-	return s.assign(set.Name, v)
-}
-
-func (s *Session) assign(name string, v sqltype.Typed) error {
-	variable, declared := s.Variable(name)
-	if !declared {
-		return sqltype.Errorf(137, `Must declare the scalar variable "%s".`, name)
-	}
-	var err error
-	variable.Value, err = convert(v, variable.Type)
-	s.variables[strings.ToLower(name)] = variable
-	return err
-}
-
-func (s *Session) assignRow(names []string, columns []sqltype.Column, row values) error {
-	if len(names) != len(row) {
-		return sqltype.Errorf(16924, "The number of variables must match that of selected columns.")
-	}
-	for i, name := range names {
-		if err := s.assign(name, sqltype.Typed{Type: columns[i].Type, Value: row[i]}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func convert(v sqltype.Typed, to sqltype.Type) (value, error) {
-	if err := sqltype.CheckConversion(v.Type, to, true); err != nil {
-		return nil, err
-	}
-	return sqltype.Convert(v.Value, v.Type, to, 0)
-}
-
-// evaluate computes expressions as values of one type.
-func (s *Session) evaluate(ctx context.Context, as sqltype.Type, expressions ...tsql.Expr) (values, error) {
-	results := make(values, len(expressions))
-	for i, e := range expressions {
-		v, err := s.runner().Value(ctx, e)
-		if err != nil {
-			return nil, err
-		}
-		if results[i], err = convert(v, as); err != nil {
-			return nil, err
-		}
-	}
-	return results, nil
 }
 
 func (s *Session) runIf(ctx context.Context, statement *tsql.If) error {
@@ -278,6 +213,18 @@ func (s *Session) throw(ctx context.Context, args []tsql.Expr) error {
 	}
 	number, _ := v[0].(int64)
 	return sqltype.Errorf(int(number), "%v", v[1])
+}
+
+// raise fails with a RAISERROR of severity 11 or more. A lesser one is only a message.
+func (s *Session) raise(ctx context.Context, args []tsql.Expr) error {
+	v, err := s.evaluate(ctx, variant, args...)
+	if err != nil {
+		return err
+	}
+	if severity, _ := v[1].(int64); severity > 10 {
+		return sqltype.Errorf(50000, "%v", v[0])
+	}
+	return nil
 }
 
 type cursor struct {

@@ -20,11 +20,19 @@ type table struct {
 	// counted is the count that sys.partitions was last given.
 	counted      int64
 	lastIdentity int64
+	defaults     cells
 	dropped      map[int]bool
 	lookups      map[int]map[sqltype.Value][]*row
 
 	stored  string
 	unsaved map[int][]sqltype.Value
+}
+
+func newTable(definition *dictionary.Table, db *database) *table {
+	return &table{
+		Table: definition, db: db, defaults: defaults[definition.String()],
+		dropped: map[int]bool{}, lookups: map[int]map[sqltype.Value][]*row{}, unsaved: map[int][]sqltype.Value{},
+	}
 }
 
 type row struct {
@@ -120,7 +128,7 @@ func (t *table) insert(given cells) *row {
 	for i := range r.values {
 		r.values[i] = t.blank(i)
 	}
-	r.assign(defaults[t.String()])
+	r.assign(t.defaults)
 	r.assign(given)
 	for i, traits := range t.Traits {
 		if traits.Identity {

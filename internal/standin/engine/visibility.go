@@ -23,6 +23,9 @@ func (s *Session) databaseOf(name tsql.Name) (*database, error) {
 	if db != s.db && s.server.engineEdition == azureSQLDatabase && !s.authoring {
 		return nil, sqltype.Errorf(40515, "Reference to database and/or server name in '%s' is not supported in this version of SQL Server.", name)
 	}
+	if db == nil && s.authoring {
+		return nil, s.noSuchDatabase(name.Database)
+	}
 	if db == nil {
 		return nil, invalidObject(name)
 	}
@@ -42,6 +45,25 @@ func (s *Session) findDatabase(name string) *database {
 
 func invalidObject(name tsql.Name) error {
 	return sqltype.Errorf(208, "Invalid object name '%s'.", name)
+}
+
+// noSuchDatabase also says which server has one of that name.
+func (s *Session) noSuchDatabase(name string) error {
+	err := sqltype.Errorf(911, "Database '%s' does not exist on %s.", name, s.server.name)
+	if !s.authoring {
+		return err
+	}
+	for _, other := range s.server.estate.servers {
+		if other != s.server && other.hasDatabase(name) {
+			err.Message += ` Put ":connect ` + other.name + `" on a line above.`
+			break
+		}
+	}
+	return err
+}
+
+func (s *Session) noSuchObject(db *database, name string) error {
+	return sqltype.Errorf(208, "Invalid object name '%s' in database %s of server %s.", name, db.name(), s.server.name)
 }
 
 func qualified(name tsql.Name) string { return cmp.Or(name.Schema, "dbo") + "." + name.Object }
@@ -102,6 +124,9 @@ func (s *Session) Table(name tsql.Name) (query.Table, error) {
 }
 
 func (s *Session) existingTable(name tsql.Name) (*table, error) {
+	if t := s.scratchTable(name); t != nil {
+		return t, nil
+	}
 	db, err := s.databaseOf(name)
 	if err != nil {
 		return nil, err
@@ -110,10 +135,10 @@ func (s *Session) existingTable(name tsql.Name) (*table, error) {
 		return t, nil
 	}
 	switch {
-	case db.findObject(name).text("type") == "U " && dictionary.Find(qualified(name)) == nil:
+	case db.userTable(name) != nil:
 		return nil, sqltype.Unsupported("the rows of user tables such as %s; standin.set_rows sets their count", name)
 	case s.authoring:
-		return nil, sqltype.Errorf(208, "Invalid object name '%s' in database %s of server %s.", name, db.name(), s.server.name)
+		return nil, s.noSuchObject(db, name.String())
 	}
 	return nil, invalidObject(name)
 }

@@ -92,7 +92,7 @@ func (t *translator) source(source tsql.Source, s *scope) string {
 }
 
 func (t *translator) tableRef(ref *tsql.TableRef, s *scope) string {
-	r := &relation{name: cmp.Or(ref.Alias, ref.Name.Object), alias: t.alias(), table: ref.Name}
+	r := &relation{name: cmp.Or(ref.Alias, ref.Name.Object), alias: t.alias()}
 	s.add(r)
 	for _, c := range t.ctes {
 		if ref.Name.Schema == "" && t.sameName(c.name, ref.Name.Object) {
@@ -102,10 +102,10 @@ func (t *translator) tableRef(ref *tsql.TableRef, s *scope) string {
 	}
 	table, err := t.session.Table(ref.Name)
 	check(err)
-	if table.Arguments != nil && t.session.ExactNames() {
+	if table.Arguments != nil && t.session.Strict() {
 		refuse(216, "Parameters were not supplied for the function '%s'.", ref.Name)
 	}
-	r.columns = t.visibleColumns(table, r.alias)
+	r.table, r.columns = ref.Name, t.visibleColumns(table, r.alias)
 	return t.visibleRows(table) + " AS " + r.alias
 }
 
@@ -175,6 +175,9 @@ func (t *translator) values(rows [][]tsql.Expr, outer *scope) selection {
 
 // tableFunction reads a function's stored rows for the given arguments.
 func (t *translator) tableFunction(call *tsql.TableFunc, outer *scope) selection {
+	if strings.EqualFold(call.Name.String(), "GENERATE_SERIES") && !t.session.Strict() {
+		return t.series(call, outer)
+	}
 	table, err := t.session.Table(call.Name)
 	check(err)
 	if table.Arguments == nil {

@@ -32,6 +32,12 @@ func (t *translator) function(call *tsql.Call, s *scope) operand {
 	if f, ok := fixedFunctions[name]; ok {
 		return t.invoke(name, f, args)
 	}
+	if f, ok := sampleFunctions[name]; ok && !t.session.Strict() {
+		return t.invoke(name, f, args)
+	}
+	if name == "FORMAT" && !t.session.Strict() {
+		return t.format(args)
+	}
 	f, ok := genericFunctions[name]
 	if !ok {
 		refuse(195, "'%s' is not a recognized built-in function name, or not one that the stand-in models.", call.Name)

@@ -5,7 +5,6 @@ package query
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"replcheck/internal/standin/sqltype"
 	"replcheck/internal/tsql"
@@ -20,8 +19,9 @@ type Session interface {
 	Function(name string) (Function, bool)
 	// CaseSensitive reports whether the collation tells letter case apart.
 	CaseSensitive() bool
-	// ExactNames reports whether names must be spelt in their own letter case.
-	ExactNames() bool
+	// Strict reports whether names must be spelt in their own letter case, and
+	// the functions that only make up data are unknown.
+	Strict() bool
 }
 
 // Table is a stored table as one session sees it.
@@ -83,35 +83,6 @@ func single(result sqltype.Result, err error) (sqltype.Typed, error) {
 		return sqltype.Typed{}, err
 	}
 	return sqltype.Typed{Type: result.Columns[0].Type, Value: result.Rows[0][0]}, nil
-}
-
-// Match finds the rows that an UPDATE or DELETE changes. It returns their table
-// and, for each, its id followed by the given values.
-func (r Runner) Match(ctx context.Context, target *tsql.TableRef, from []tsql.Source, where tsql.Expr, values []tsql.Expr) (tsql.Name, sqltype.Result, error) {
-	var changed *relation
-	result, err := r.run(ctx, func(t *translator) selection {
-		s := &scope{}
-		sources := t.sources(from, s)
-		for _, candidate := range s.relations {
-			if strings.EqualFold(candidate.name, target.Name.Object) || strings.EqualFold(candidate.table.Object, target.Name.Object) {
-				changed = candidate
-			}
-		}
-		if changed == nil {
-			sources = append(sources, t.source(target, s))
-			changed = s.relations[len(s.relations)-1]
-		}
-		matched := selection{items: []operand{{sql: changed.alias + ".id"}}, rest: " FROM " + strings.Join(sources, ", ")}
-		if where != nil {
-			matched.rest += " WHERE " + t.predicate(where, s)
-		}
-		matched.items = append(matched.items, t.scalars(values, s)...)
-		return matched
-	})
-	if err != nil {
-		return tsql.Name{}, result, err
-	}
-	return changed.table, result, nil
 }
 
 // translator turns one statement into SQLite's dialect.

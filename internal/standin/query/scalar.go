@@ -85,7 +85,7 @@ func literal(e *tsql.Literal) operand {
 		check(err)
 		return constant(sqltype.Type{Kind: sqltype.VarBinary, Size: max(len(b), 1)}, sqltype.FromBytes(b))
 	case tsql.LitInteger, tsql.LitNumber:
-		n, err := decimal.NewFromString(e.Value)
+		n, err := decimal.NewFromString(strings.TrimPrefix(e.Value, "$"))
 		check(err)
 		if strings.ContainsAny(e.Value, "eE") {
 			return constant(sqltype.Type{Kind: sqltype.Float}, n.InexactFloat64())

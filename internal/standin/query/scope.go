@@ -48,7 +48,7 @@ func (s *scope) isGroupKey(o operand) bool {
 }
 
 func (t *translator) sameName(a, b string) bool {
-	return a == b || !t.session.ExactNames() && strings.EqualFold(a, b)
+	return a == b || !t.session.Strict() && strings.EqualFold(a, b)
 }
 
 func (t *translator) column(ref *tsql.ColumnRef, innermost *scope) operand {

@@ -203,6 +203,9 @@ func toNumber(v Value, from, to Type) (Value, error) {
 		n = decimal.NewFromFloat(Time(v).Sub(DayZero).Hours() / 24)
 	case from.IsString():
 		text := strings.TrimSpace(v.(string))
+		if to.Kind == Bit && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")) {
+			return FromBool(strings.EqualFold(text, "true")), nil
+		}
 		if text == "" && to.Kind != Decimal {
 			text = "0"
 		}
@@ -233,7 +236,7 @@ func toNumber(v Value, from, to Type) (Value, error) {
 }
 
 var timeLayouts = []string{
-	time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateOnly, "20060102", "20060102 15:04:05",
+	time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateOnly, "20060102", "20060102 15:04:05", "20060102 15:04",
 	"2006-01-02 15:04:05 -07:00", time.RFC3339,
 }
 
