@@ -37,5 +37,7 @@ func lint(tb testing.TB, loaded *facts.Repo, settings checks.Settings, list []ch
 			tb.Fatalf("%s:%d: not parsed: %s", unparsed[0].File, unparsed[0].Line, unparsed[0].Reason)
 		}
 	}
-	return Judge(&facts.Estate{Repo: loaded}, settings, list...)
+	scan := Judge(&facts.Estate{Repo: loaded}, settings, list...)
+	wantWholeTickets(tb, scan.Estate, scan.Findings, scan.Coverage)
+	return scan
 }

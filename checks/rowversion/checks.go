@@ -4,4 +4,4 @@ package rowversion
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{}
+var Checks = []checks.Check{dbtsWatermark, bounds, unboundedPull, unindexed}

@@ -75,6 +75,8 @@ type Predicate struct {
 	Arm int
 	At  Site
 	SQL string // the whole comparison as written
+	// Subject is the column's side of it.
+	Subject string
 }
 
 // Operand is what a column is compared with.
@@ -87,6 +89,8 @@ type Operand struct {
 	Variable bool
 	// Type is the declared type, in lower case, of that variable.
 	Type string
+	// Row is set if the operand is a column of another table in the same statement.
+	Row *Access
 }
 
 // Write is a change to one table. MERGE gives one for each WHEN clause, and OUTPUT INTO one more.

@@ -229,11 +229,14 @@ func (r *run) restrict(e tsql.Expr, x side, op tsql.Op, others []side, at positi
 		if access.Step != r.step || access.index < r.floor {
 			return
 		}
-		p := Predicate{Column: column, Op: op, Wrapped: wrapped, Arm: at.arm, At: r.at(e), SQL: r.sql(e)}
+		p := Predicate{Column: column, Op: op, Wrapped: wrapped, Arm: at.arm, At: r.at(e), SQL: r.sql(e), Subject: r.sql(x.expr)}
 		p.Operands = make([]Operand, len(others))
 		for i, other := range others {
 			p.Operands[i] = other.Operand
 			p.Operands[i].Value, p.Operands[i].SQL = other.Value.plus(-shift), r.sql(other.expr)
+			if other.in != nil && len(other.in.accesses) > 0 {
+				p.Operands[i].Row = other.in.accesses[0]
+			}
 		}
 		if at.arm == 0 {
 			access.Predicates = append(access.Predicates, p)

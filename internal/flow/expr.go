@@ -100,6 +100,7 @@ func (r *run) readRowCount() {
 }
 
 func (r *run) origin(kind Kind, e tsql.Expr) Value {
+	r.trace.ReadsCounter = r.trace.ReadsCounter || kind != IdentCurrent
 	return Value{terms: []Term{{Kind: kind, Origin: &Origin{Step: r.current(), At: r.at(e)}}}}
 }
 

@@ -42,7 +42,11 @@ type Trace struct {
 	Steps  []*Step
 	// Outputs are the final values of OUTPUT parameters, and the return value under the name "".
 	Outputs []Output
-	Gaps    []Gap
+	// Calls are the other modules that it runs, at any depth.
+	Calls []*facts.Module
+	// ReadsCounter is set if it evaluates @@DBTS or MIN_ACTIVE_ROWVERSION().
+	ReadsCounter bool
+	Gaps         []Gap
 }
 
 // Output is a named value: a column of a result, an argument or an OUTPUT parameter.

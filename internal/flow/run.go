@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"replcheck/internal/facts"
@@ -119,6 +120,9 @@ func (r *run) newFrame(module *facts.Module, text *code, call Site) *frame {
 	f.result = &variable{value: null}
 	if r.frame != nil {
 		f.Caller, f.depth = r.frame.Frame, r.frame.depth+1
+		if module != r.trace.Module && !slices.Contains(r.trace.Calls, module) {
+			r.trace.Calls = append(r.trace.Calls, module)
+		}
 	}
 	return f
 }

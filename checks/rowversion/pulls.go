@@ -1,0 +1,101 @@
+package rowversion
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/rowversion"
+)
+
+var codeNeeds = []facts.Kind{facts.Tables, facts.Columns, facts.Indexes, facts.Modules, facts.Synonyms}
+
+func feeds(p *checks.Pass) *rowversion.Feeds {
+	program := checks.Code(p)
+	for _, gap := range checks.Derive(p, hidingPulls, program) {
+		p.Unfollowed(gap)
+	}
+	return checks.Derive(p, rowversion.Find, program)
+}
+
+// hidingPulls lists the code that could not be followed in modules that handle the database's rowversion counter.
+func hidingPulls(program *flow.Program) []flow.Gap {
+	var gaps []flow.Gap
+	for _, trace := range program.Traces {
+		for _, gap := range trace.Gaps {
+			text := strings.ToUpper(gap.Text)
+			if (gap.Kind == flow.RunTime || gap.Kind == flow.Missing) && trace.Module.Kind != facts.Statement &&
+				(trace.ReadsCounter || strings.Contains(text, "@@DBTS") || strings.Contains(text, "MIN_ACTIVE_ROWVERSION")) {
+				gaps = append(gaps, gap)
+			}
+		}
+	}
+	return gaps
+}
+
+func undefined(p *checks.Pass, pull *rowversion.Pull, unknown string) {
+	p.Partial(checks.InModule(pull.Access.At.Module()).Name, fmt.Sprintf("%s is not defined in the input, so %s", pull.Access.Name, unknown))
+}
+
+// once reports whether a place is new to a check. Each caller of a procedure reaches its pull again.
+type once map[flow.Place]bool
+
+func (seen once) first(site flow.Site) bool {
+	place := site.Place()
+	first := !seen[place]
+	seen[place] = true
+	return first
+}
+
+// inPull starts a finding on a pull, with its caret at site.
+func inPull(pull *rowversion.Pull, site flow.Site) checks.Finding {
+	return checks.Finding{
+		Object: checks.InModule(site.Module()), Location: checks.AtSite(site), Key: []string{pull.Access.Name, pull.Column},
+		Evidence: checks.Evidence{checks.Text("table", pull.Access.Name), checks.Text("column", pull.Column), checks.Text("window", window(pull))},
+	}
+}
+
+func window(pull *rowversion.Pull) string {
+	bounds := []string{pull.Lower.SQL}
+	for _, upper := range pull.Uppers {
+		bounds = append(bounds, upper.SQL)
+	}
+	return strings.Join(strings.Fields(strings.Join(slices.Compact(bounds), " AND ")), " ")
+}
+
+// chain leads from where a mark is taken to the pull that it bounds, if that is in the input.
+func chain(mark rowversion.Mark, pull *rowversion.Pull) checks.Item {
+	taken := mark.Step().Chain()
+	steps := append(taken[:len(taken)-1], source(mark)+" in "+place(mark.Site()))
+	steps = append(steps, mark.Route...)
+	if pull != nil {
+		steps = append(steps, "pull in "+place(pull.Lower.At))
+	}
+	return checks.Chain(steps)
+}
+
+func source(mark rowversion.Mark) string {
+	switch mark.Kind {
+	case flow.DBTS:
+		return "@@DBTS"
+	case flow.MinActive:
+		return "MIN_ACTIVE_ROWVERSION()"
+	}
+	return "highest " + mark.Name
+}
+
+func place(site flow.Site) string {
+	return fmt.Sprintf("%s line %d", flow.ModuleName(site.Module()), site.Line())
+}
+
+// edit tells what to write at a place. A part of a statement cannot be run, so it is a comment.
+func edit(site flow.Site, what, sql string) string {
+	return checks.Comment("In "+place(site)+", "+what+":") + "\n--     " + strings.Join(strings.Fields(sql), " ")
+}
+
+const resync = "Rows that were already skipped do not come back: reload the copy once, or compare it with the source."
+
+const stalls = "An open transaction on any table with a rowversion then holds the pull back until it ends."

@@ -1,0 +1,286 @@
+package rowversion
+
+import (
+	"slices"
+	"strings"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/tsql"
+)
+
+// handout is a value that goes to the client, which may pass it back as a bound.
+type handout struct {
+	trace *flow.Trace
+	flow.Output
+	// step is nil for an OUTPUT parameter or a return value.
+	step *flow.Step
+}
+
+func handoutsOf(trace *flow.Trace) []handout {
+	var all []handout
+	add := func(outputs []flow.Output, step *flow.Step) {
+		for _, output := range outputs {
+			if slices.ContainsFunc(output.Value.Terms(), func(t flow.Term) bool { return t.Origin != nil || t.Kind == flow.Column }) {
+				all = append(all, handout{trace, output, step})
+			}
+		}
+	}
+	add(trace.Outputs, nil)
+	for _, step := range trace.Steps {
+		add(step.Results, step)
+	}
+	return all
+}
+
+func (h handout) route() string {
+	if h.Name == "" {
+		return "returned by " + flow.ModuleName(h.trace.Module)
+	}
+	return "returned as " + h.Name + " by " + flow.ModuleName(h.trace.Module)
+}
+
+// offered lists the marks in a handout. A distance, such as @@DBTS less the client's mark, is none.
+func (d *deriver) offered(pull *Pull, h handout) []Mark {
+	marks := slices.DeleteFunc(d.resolve(pull, h.trace, h.Value), func(m Mark) bool {
+		rowData := m.Kind == flow.Column && h.step != nil && m.Extreme != flow.Highest && m.Access.Step == h.step
+		return m.Kind == flow.Parameter || m.Inexact && !m.Capped || rowData
+	})
+	for i := range marks {
+		marks[i].Route, marks[i].guessed = append(slices.Clip(marks[i].Route), h.route()), pull == nil || h.trace != pull.Trace
+	}
+	return marks
+}
+
+// resume resolves the bounds of each pull, and finds where the next one starts.
+func (d *deriver) resume(pulls []*Pull) {
+	d.readers = map[cell]map[*flow.Trace]bool{}
+	for _, pull := range pulls {
+		for _, term := range pull.Lower.Operand().Value.Terms() {
+			if term.Kind == flow.Column {
+				key := cellOf(term.Access, term.Name)
+				if d.readers[key] == nil {
+					d.readers[key] = map[*flow.Trace]bool{}
+				}
+				d.readers[key][pull.Trace] = true
+			}
+		}
+	}
+	d.anchors = d.anchorHandouts(pulls)
+	for _, pull := range pulls {
+		pull.Lower.Marks = d.resolve(pull, pull.Trace, pull.Lower.Operand().Value)
+		for _, upper := range uppersOf(pull.Access, pull.Column, pull.Lower.Arm) {
+			pull.Uppers = append(pull.Uppers, Bound{upper, d.resolve(pull, pull.Trace, upper.Operands[0].Value)})
+		}
+		for _, mark := range pull.Lower.Marks {
+			if mark.Kind != flow.Parameter && (mark.Carried || mark.Route != nil) {
+				pull.Next = append(pull.Next, mark)
+			}
+		}
+		d.askClient(pull)
+	}
+}
+
+// fromClient reports whether the client may supply a bound, and with which offset it is then used.
+func (b Bound) fromClient(module *facts.Module) (parameter Mark, ok bool) {
+	if i := slices.IndexFunc(b.Marks, func(m Mark) bool { return m.Kind == flow.Parameter && !m.Capped }); i >= 0 {
+		return b.Marks[i], true
+	}
+	_, constant := b.Operand().Value.Constant()
+	return Mark{}, len(b.Marks) == 0 && (!constant || module.Kind == facts.Script)
+}
+
+// askClient finds the marks that come back through the client. It takes them from the
+// pull's own module, or else from a module that does nothing but hand out a mark.
+func (d *deriver) askClient(pull *Pull) {
+	lower, fromClient := pull.Lower.fromClient(pull.Trace.Module)
+	if !fromClient {
+		return
+	}
+	own := d.choose(pull, handoutsOf(pull.Trace), lower, -1)
+	pull.Next = append(pull.Next, own...)
+	if d.called[pull.Trace.Module] || pull.Trace.Module.Trigger != nil {
+		return
+	}
+	for i, upper := range pull.Uppers {
+		if parameter, ok := upper.fromClient(pull.Trace.Module); ok && !slices.ContainsFunc(upper.Marks, Mark.waitsForWriters) {
+			pull.Uppers[i].Marks = append(upper.Marks, d.choose(pull, d.anchors, parameter, i)...)
+			if len(pull.Next) == 0 {
+				pull.Next = shifted(d.choose(pull, d.anchors, parameter, i), lower.Number-parameter.Number)
+			}
+			return
+		}
+	}
+	if len(pull.Next) > 0 || len(pull.Uppers) > 0 || pull.Access.Counted {
+		return
+	}
+	pull.Next = d.choose(pull, d.anchors, lower, -1)
+	if version, returned := pull.returnedVersion(); returned && lower.Kind == flow.Parameter && len(pull.Next) == 0 {
+		pull.Next = []Mark{{Term: version, Trace: pull.Trace, Implied: true, guessed: true}}
+	}
+}
+
+// choose picks the handout that the client passes as a parameter: the one of that name, or else the
+// one that loses no rows. upper is the bound that the parameter is, or -1 for the lower one.
+func (d *deriver) choose(pull *Pull, handouts []handout, parameter Mark, upper int) []Mark {
+	var best []Mark
+	bestScore := -1
+	for _, h := range handouts {
+		marks := shifted(d.offered(pull, h), parameter.Number)
+		ofOtherTable := slices.ContainsFunc(marks, func(m Mark) bool { return m.Kind == flow.Column }) &&
+			!slices.ContainsFunc(marks, func(m Mark) bool { return m.Kind != flow.Column || pull.reads(m.Term) })
+		if len(marks) == 0 || ofOtherTable && h.trace != pull.Trace {
+			continue
+		}
+		tried := *pull
+		if tried.Next = marks; upper >= 0 {
+			tried.Uppers = []Bound{{pull.Uppers[upper].Predicate, marks}}
+		}
+		score := 0
+		for _, preferred := range []bool{
+			h.Name != "" && strings.EqualFold(strings.TrimPrefix(h.Name, "@"), strings.TrimPrefix(parameter.Name, "@")),
+			!ofOtherTable,
+			// What the pull itself read from a table tells the client where this run began.
+			!slices.ContainsFunc(marks, func(m Mark) bool { return slices.ContainsFunc(pull.Lower.Marks, m.sameSource) }),
+			h.step == nil && h.trace == pull.Trace,
+			tried.sound(),
+		} {
+			if score *= 2; preferred {
+				score++
+			}
+		}
+		if score > bestScore {
+			best, bestScore = marks, score
+		}
+	}
+	return best
+}
+
+func shifted(marks []Mark, by int64) []Mark {
+	for i := range marks {
+		marks[i].Number += by
+	}
+	return marks
+}
+
+// returnedVersion finds the pulled version among the columns that go to the client, or as the order of a page.
+func (p *Pull) returnedVersion() (flow.Term, bool) {
+	version := flow.Term{Kind: flow.Column, Name: p.Column, Access: p.Access}
+	if !p.Access.Step.Returns {
+		return version, false
+	}
+	if p.Access.Top && len(p.Access.Order) > 0 && p.Access.Order[0] == (flow.OrderKey{Column: p.Column}) {
+		return version, true
+	}
+	// An application may have taken its mark in a statement that the server no longer remembers.
+	return version, p.Trace.Module.Kind != facts.Statement && slices.ContainsFunc(p.Access.Step.Results, func(o flow.Output) bool {
+		return slices.ContainsFunc(o.Value.Terms(), func(t flow.Term) bool { return t.Access == p.Access && t.Name == p.Column })
+	})
+}
+
+// anchorHandouts lists what the modules that pull nothing themselves hand out as a place to resume from.
+func (d *deriver) anchorHandouts(pulls []*Pull) []handout {
+	pulling := map[*flow.Trace]bool{}
+	for _, pull := range pulls {
+		if column := columnOf(pull.Access, pull.Column); column == nil || column.IsRowversion() {
+			pulling[pull.Trace] = true
+		}
+	}
+	var anchors []handout
+	for _, trace := range d.program.Traces {
+		module := trace.Module
+		typedOnce := module.Cached != nil && module.Cached.Executions == 1
+		if pulling[trace] || d.called[module] || module.Kind == facts.Trigger || typedOnce {
+			continue
+		}
+		all := handoutsOf(trace)
+		for _, h := range all {
+			if h.isAnchor(all) {
+				anchors = append(anchors, h)
+			}
+		}
+	}
+	slices.SortStableFunc(anchors, func(a, b handout) int { return compareModules(a.trace.Module, b.trace.Module) })
+	return anchors
+}
+
+// isAnchor tells a mark for the next pull from a reading for a monitor, and from a row's own token.
+func (h handout) isAnchor(all []handout) bool {
+	terms := h.Value.Terms()
+	i := slices.IndexFunc(terms, func(t flow.Term) bool {
+		return t.Kind == flow.DBTS || t.Kind == flow.MinActive || isVersion(t) && t.Extreme == flow.Highest
+	})
+	switch {
+	case i < 0:
+		return false
+	case namesAnchor(h.Name):
+		return true
+	case h.trace.Module.Kind == facts.Script, namesDiagnostic(h.Name), namesDiagnostic(h.trace.Module.Name.Name):
+		return false
+	case terms[i].Kind == flow.DBTS && followsOwnWrite(h.trace, terms[i].Origin.Step, nil):
+		return false
+	case h.step != nil && len(h.step.Results) > 2 && !namesAnchor(h.trace.Module.Name.Name):
+		return false
+	}
+	other := map[flow.Kind]flow.Kind{flow.DBTS: flow.MinActive, flow.MinActive: flow.DBTS}[terms[i].Kind]
+	return !slices.ContainsFunc(all, func(sibling handout) bool {
+		return sibling.Name != h.Name && has(sibling.Value, other) && !has(h.Value, other)
+	})
+}
+
+func has(value flow.Value, kind flow.Kind) bool {
+	return slices.ContainsFunc(value.Terms(), func(t flow.Term) bool { return t.Kind == kind })
+}
+
+// followsOwnWrite reports whether a step comes after the run has had rows stamped with a version, since an earlier step if one is given.
+func followsOwnWrite(trace *flow.Trace, step, since *flow.Step) bool {
+	from := 0
+	if since != nil {
+		from = min(since.Index, step.Index)
+	}
+	return slices.ContainsFunc(trace.Steps[from:step.Index+1], func(earlier *flow.Step) bool {
+		return earlier.Reaches(step) && slices.ContainsFunc(earlier.Writes, func(w *flow.Write) bool {
+			table := w.Access.Table
+			return w.Action != tsql.ActionDelete && (w.Access.Kind == flow.Undefined || table != nil && (table.Incomplete || table.RowversionColumn() != nil))
+		})
+	})
+}
+
+// loneAnchors finds @@DBTS where it is handed out or saved for a pull that the input may not show.
+// Nothing but a name can tell that from logging.
+func (d *deriver) loneAnchors(pulls []*Pull) []Mark {
+	parameters := map[string]bool{}
+	for _, pull := range pulls {
+		for _, mark := range pull.Lower.Marks {
+			if column := columnOf(pull.Access, pull.Column); mark.Kind == flow.Parameter && column != nil && column.IsRowversion() {
+				parameters[strings.ToLower(mark.Name)] = true
+			}
+		}
+	}
+	var marks []Mark
+	for _, h := range d.anchors {
+		if namesAnchor(h.Name) || namesAnchor(h.trace.Module.Name.Name) || parameters[strings.ToLower(h.Name)] {
+			marks = append(marks, d.offered(nil, h)...)
+		}
+	}
+	for _, trace := range d.program.Traces {
+		eachSave(trace, func(s save) {
+			if !has(s.Value, flow.DBTS) || !s.isAnchor() {
+				return
+			}
+			for _, term := range s.Value.Terms() {
+				if !term.Inexact {
+					marks = append(marks, Mark{Term: term, Trace: trace, Route: []string{s.route()}})
+				}
+			}
+		})
+	}
+	return slices.DeleteFunc(marks, func(m Mark) bool { return !m.countsUncommitted() })
+}
+
+func (s save) isAnchor() bool {
+	table := s.write.Access.Name[strings.LastIndexByte(s.write.Access.Name, '.')+1:]
+	beside := slices.ContainsFunc(s.write.Sets, func(set flow.Output) bool { return has(set.Value, flow.MinActive) })
+	return !beside && s.trace.Module.Kind != facts.Trigger && !namesDiagnostic(s.Name) &&
+		(namesAnchor(s.Name) || namesAnchor(table) && !namesDiagnostic(table))
+}
