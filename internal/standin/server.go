@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"replcheck/internal/facts"
 	"replcheck/internal/standin/engine"
 	"replcheck/internal/standin/sqltype"
 	"replcheck/internal/standin/tds"
@@ -89,9 +90,8 @@ func (s *Server) login(login tds.Login) (tds.Session, error) {
 // Name is @@SERVERNAME.
 func (s *Server) Name() string { return s.state.Name() }
 
-// Deploy fills a database's catalog from the DDL in a script, and runs nothing
-// else of it. The database is created if need be.
-func (s *Server) Deploy(database, script string) { s.state.Deploy(database, script) }
+// Deploy creates a database whose catalog shows the tables and modules of a repo's schema.
+func (s *Server) Deploy(database string, schema *facts.Schema) { s.state.Deploy(database, schema) }
 
 // RowsRead counts the rows that queries have visited in a table of the
 // distribution databases, such as "MSrepl_commands".

@@ -13,7 +13,8 @@ import (
 
 // catalog keeps a database's catalog views in step with its DDL and its system tables.
 type catalog struct {
-	ddl strings.Builder
+	ddl      strings.Builder
+	deployed *facts.Schema
 	// created names what the DDL has made, which saves replaying it to find a table.
 	created map[facts.ObjectName]bool
 	// stale and countsStale say what must be redone before a view is read.
@@ -50,6 +51,9 @@ func (d *database) regenerate() {
 			Name: facts.ObjectName{Schema: t.Schema, Name: t.Name}, MSShipped: true,
 			Indexes: []*facts.Index{{Name: "uc" + t.Name, Kind: facts.Rowstore, Clustered: true, Unique: true}},
 		})
+	}
+	if d.deployed != nil {
+		w.schema(d.deployed)
 	}
 	if d.ddl.Len() > 0 {
 		for _, schema := range repo.FromString(d.name(), "USE "+tsql.QuoteName(d.name())+"\nGO\n"+d.ddl.String()).Schemas {

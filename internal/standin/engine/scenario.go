@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"replcheck/fixtures"
+	"replcheck/internal/facts"
 	"replcheck/internal/standin/sqltype"
 	"replcheck/internal/tsql"
 )
@@ -98,14 +99,10 @@ func (s *Server) author(script *tsql.Script, variables map[string]sqltype.Typed)
 	return nil
 }
 
-// Deploy adds what a script's DDL defines to a database, creating that if need
-// be. The script's other statements are not run.
-func (s *Server) Deploy(database, script string) {
+// Deploy creates a database whose catalog shows a schema.
+func (s *Server) Deploy(database string, schema *facts.Schema) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	db := s.database(database)
-	if db == nil {
-		db = s.createDatabase(database)
-	}
-	db.define(script)
+	db := s.createDatabase(database)
+	db.deployed, db.stale = schema, true
 }
