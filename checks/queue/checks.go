@@ -4,4 +4,4 @@ package queue
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{}
+var Checks = []checks.Check{claimRace, missingReadpast, indexMissing, indexUnfiltered, indexParameterized}

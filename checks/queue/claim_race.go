@@ -1,0 +1,91 @@
+package queue
+
+import (
+	"fmt"
+	"strings"
+
+	"replcheck/checks"
+	"replcheck/internal/queue"
+	"replcheck/internal/tsql"
+)
+
+var claimRace = checks.Check{
+	ID:       "queue-claim-race",
+	Title:    "Two workers can claim the same row",
+	Severity: checks.Critical,
+	Scope:    checks.EachSchema,
+	Needs:    needs,
+	Help: checks.Help{
+		Why: "The code selects the next row of a queue and then updates or deletes it, with no lock held from one statement to the other. " +
+			"Two workers can select the same row, and both do its work. A transaction alone does not help, because a plain SELECT " +
+			"keeps no lock. Nor does UPDLOCK outside a transaction, or READPAST without UPDLOCK.",
+		Quiet: "A claim in one statement. An update that tests the state again, if its outcome is read with @@ROWCOUNT or OUTPUT. " +
+			"An exclusive application lock, or a transaction that every caller holds. REPEATABLE READ, SERIALIZABLE and SNAPSHOT " +
+			"transactions, where the second worker gets an error and not the row. Temporary tables, backfills, purges, and a row that the caller names.",
+		Confirm: "In a test database, put WAITFOR DELAY '00:00:05' between the two statements and run the code in two sessions. Both get the same row.",
+		Fix: "Take an update lock when selecting and keep it until the update, or claim in one statement:\n" +
+			"\tWITH head AS (SELECT TOP (1) * FROM dbo.Jobs WITH (UPDLOCK, READPAST, ROWLOCK) WHERE Status = 1 ORDER BY Id)\n" +
+			"\tUPDATE head SET Status = 2 OUTPUT inserted.Id;\n" +
+			"If there can only ever be one worker, suppress the finding and say so.",
+	},
+	Run: func(p *checks.Pass) {
+		r := newReporter(p)
+		for _, c := range workload(p).Claims {
+			if c.Race == queue.NoRace {
+				continue
+			}
+			take := c.Take.Access.Step
+			r.inCode(c.Pick, c.Pick.At, checks.Finding{
+				Title:    fmt.Sprintf("Two workers running %s can claim the same row of %s", codeName(c.Pick.Step), c.Pick.Name),
+				Detail:   raceDetail(c),
+				Evidence: append(picks(c), checks.List("taken_at", take.Chain()).Saying(strings.Join(take.Chain(), " -> "))),
+				Fix:      raceFix(c),
+			})
+		}
+	},
+}
+
+func raceDetail(c *queue.Claim) string {
+	switch {
+	case c.Race == queue.OutcomeIgnored:
+		return "Only one worker's change succeeds, but nothing reads @@ROWCOUNT or OUTPUT, so the other goes on with the same row."
+	case c.Race == queue.Released && c.Pick.Step.Transaction == 0:
+		return "The SELECT runs outside a transaction, so its lock is released when it ends, before the row is taken."
+	case c.Race == queue.Released:
+		return "The SELECT's transaction ends, and releases its lock, before the row is taken."
+	case c.Hinted("READPAST"):
+		return "READPAST skips locked rows, but without UPDLOCK the SELECT locks none. A second worker can select the same row before it is taken."
+	case c.Pick.Step.Transaction != 0:
+		return "A plain SELECT keeps no lock, even in a transaction. A second worker can select the same row before it is taken."
+	}
+	return "No lock is held between selecting the row and taking it, so a second worker can select it too."
+}
+
+func raceFix(c *queue.Claim) checks.Fix {
+	pick, take := c.Pick.Step, c.Take.Access.Step
+	_, cursor := pick.Stmt.(*tsql.DeclareCursor)
+	if cursor || c.Pick.Table != nil && c.Pick.Table.MemoryOptimized {
+		return checks.Fix{Summary: "Take each row before working on it: repeat the SELECT's conditions in the UPDATE, and skip the row if @@ROWCOUNT is 0."}
+	}
+	fix := checks.Fix{
+		Summary: fmt.Sprintf("Read %s WITH (UPDLOCK, READPAST, ROWLOCK), in one transaction with the statement that takes the row.", c.Pick.Name),
+		Caution: readpastCaution,
+	}
+	if len(c.FollowUps) == 0 {
+		fix.Summary = "Make the two statements one: an UPDATE whose OUTPUT clause returns the rows that it has changed."
+		return checks.Fix{Summary: fix.Summary}
+	}
+	hinted, end := withClaimHints(c.Pick), take.Stmt.Pos().End
+	taking := quoted(take, tsql.Span{Start: end, End: end}, "")
+	switch {
+	case hinted == "":
+	case pick.Transaction != 0 && pick.Transaction == take.Transaction:
+		fix.SQL = checks.Comment("In "+codeName(pick)) + "\n" + hinted
+	case taking != "" && pick.Frame == take.Frame:
+		fix.SQL = strings.Join([]string{checks.Comment("In " + codeName(pick)), "BEGIN TRANSACTION;", hinted, taking, "COMMIT;"}, "\n")
+		if take.Index > pick.Index+1 || take.Branch != pick.Branch {
+			fix.SQL = strings.Replace(fix.SQL, hinted+"\n", hinted+"\n-- Keep what stands between the two, with no COMMIT on the way.\n", 1)
+		}
+	}
+	return fix
+}

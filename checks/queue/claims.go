@@ -1,0 +1,110 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/queue"
+)
+
+var needs = []facts.Kind{facts.Modules, facts.Tables, facts.Columns, facts.Indexes, facts.Synonyms}
+
+var largeTable = checks.Threshold{Name: "large", Unit: checks.Rows, Default: 100_000, Meaning: "a table to count as large"}
+
+// busyPoll is how often a cached SELECT TOP must have run to be taken for a worker's, and not a screen's.
+const busyPoll = 10_000
+
+func workload(p *checks.Pass) *queue.Workload { return checks.Derive(p, queue.Find, checks.Code(p)) }
+
+func isLarge(p *checks.Pass, table *facts.Table) bool {
+	return table != nil && table.Rows != nil && float64(*table.Rows) >= p.Limit(largeTable)
+}
+
+// indexedClaims lists the claims whose indexes can be judged: those in code, those
+// that are declared, and the polls of a declared queue or of a large, busy table.
+func indexedClaims(p *checks.Pass, w *queue.Workload) []*queue.Claim {
+	claims := slices.Clone(w.Claims)
+	for _, declared := range p.Settings.Queues {
+		claims = append(claims, declaredClaims(p, w, declared)...)
+	}
+	for _, poll := range w.Polls {
+		cached := poll.Pick.Step.Frame.Module.Cached
+		if cached != nil && cached.Executions >= busyPoll && isLarge(p, poll.Pick.Table) && w.Advances(poll) {
+			claims = append(claims, poll)
+		}
+	}
+	return slices.DeleteFunc(claims, func(c *queue.Claim) bool { return !isDefined(p, c.Pick) })
+}
+
+func declaredClaims(p *checks.Pass, w *queue.Workload, declared checks.Queue) []*queue.Claim {
+	claim := w.Declared(declared.Table, declared.Where, declared.OrderBy)
+	switch {
+	case claim == nil:
+		p.Unknown(declared.Table, "the declared queue's where or order_by could not be read")
+		return nil
+	case claim.Pick.Table == nil && isDefinedElsewhere(p.Estate, claim.Pick):
+		return nil
+	case claim.Pick.Table == nil || declared.Where != "" || declared.OrderBy != "":
+		return []*queue.Claim{claim}
+	}
+	other := func(c *queue.Claim) bool { return c.Pick.Table != claim.Pick.Table }
+	polls := slices.DeleteFunc(slices.Clone(w.Polls), func(c *queue.Claim) bool { return other(c) || !c.IsOldestFirst() })
+	if len(polls) == 0 && !slices.ContainsFunc(w.Claims, func(c *queue.Claim) bool { return !other(c) }) {
+		p.Partial(claim.Pick.Name, "no statement that polls this declared queue was seen: give it a where")
+	}
+	return polls
+}
+
+// isDefinedElsewhere reports whether a declared queue belongs to another database of the run.
+func isDefinedElsewhere(estate *facts.Estate, read *flow.Access) bool {
+	var schemas []*facts.Schema
+	if estate.Repo != nil {
+		schemas = slices.Clone(estate.Repo.Schemas)
+	}
+	for _, server := range estate.Servers {
+		for _, db := range server.Databases {
+			schemas = append(schemas, db.Schema)
+		}
+	}
+	return slices.ContainsFunc(schemas, func(s *facts.Schema) bool { return s != nil && s.Table(facts.NameOf(read.Ref.Name)) != nil })
+}
+
+// isDefined reports whether all of a table's indexes are known, and says so in the coverage if not.
+func isDefined(p *checks.Pass, read *flow.Access) bool {
+	if read.Table != nil && !read.Table.Incomplete {
+		return true
+	}
+	p.Partial(read.Name, "the table's definition is not in the input, so its indexes are unknown")
+	return false
+}
+
+// waiting is the predicate of a claim that a finding points at, or else its table.
+func waiting(c *queue.Claim, predicates []flow.Predicate) *checks.Location {
+	switch {
+	case c.Declared:
+		return nil
+	case len(predicates) > 0:
+		return checks.AtSite(predicates[0].At)
+	}
+	return checks.AtSite(c.Pick.At)
+}
+
+// claimant names a claim at the start of a sentence.
+func claimant(c *queue.Claim) string {
+	if c.Declared {
+		return "The declared claim"
+	}
+	return "The claim in " + codeName(c.Pick.Step)
+}
+
+// codeName leaves out a cached statement's name, which is only a hash.
+func codeName(step *flow.Step) string {
+	module := step.Frame.Module
+	if module.Kind == facts.Statement {
+		return "an application's statement"
+	}
+	return cmp.Or(flow.ModuleName(module), "a script")
+}

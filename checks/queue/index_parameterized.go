@@ -1,0 +1,70 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/queue"
+)
+
+var indexParameterized = checks.Check{
+	ID:       "filtered-index-parameterized",
+	Title:    "A parameter keeps a filtered index from being used",
+	Severity: checks.Warning,
+	Scope:    checks.EachSchema,
+	Needs:    needs,
+	Help: checks.Help{
+		Why: "A statement compares the column of an index's filter with a variable or parameter. Its plan must be right for any value, " +
+			"so it cannot use the index, and no other serves it. ORMs send constants as parameters, and forced parameterization " +
+			"does the same to literals outside modules. OPTIMIZE FOR and a procedure's WITH RECOMPILE do not help.",
+		Quiet: "OPTION (RECOMPILE). The filter's literal standing in the statement too. An IS NOT NULL filter, which any comparison matches. " +
+			"Another index or key that serves the statement. A variable known to hold a value outside the filter.",
+		Confirm: "Get the statement's plan. It scans, and has an UnmatchedIndexes warning that names the index.",
+		Fix: "Write the filter's literal in the statement, or add OPTION (RECOMPILE) and pay for a compilation on each run. " +
+			"If the statement cannot be changed, give it an index without a filter.",
+	},
+	Run: func(p *checks.Pass) {
+		r, w := newReporter(p), workload(p)
+		for _, c := range slices.Concat(w.Claims, w.Polls) {
+			if slices.ContainsFunc(queue.Conditions(c.Pick), queue.HasVariable) {
+				isDefined(p, c.Pick)
+			}
+		}
+		for _, m := range w.Mismatches() {
+			read, written := m.Access, oneLine(m.Predicate.SQL)
+			if !isDefined(p, read) {
+				continue
+			}
+			cause := "The plan for " + written + " must be right for any value"
+			if m.Forced {
+				cause = "The database forces parameterization, which takes the literal out of " + written + ". The plan must be right for any value"
+			}
+			r.inCode(read, m.Predicate.At, checks.Finding{
+				Title:  fmt.Sprintf("Filtered index %s cannot be used by %s, which scans %s instead", m.Index.Name, codeName(read.Step), read.Name),
+				Detail: cause + ", and the index holds only rows with " + oneLine(m.Index.Filter) + ".",
+				Evidence: slices.Concat(
+					checks.Evidence{checks.Text("index", m.Index.Name), checks.Text("filter", oneLine(m.Index.Filter))},
+					asks(read), origin(read.Step), checks.Evidence{checks.Flag("forced_parameterization", m.Forced).DataOnly()}),
+				Fix: mismatchFix(p, m),
+				Key: []string{m.Predicate.Column},
+			})
+		}
+	},
+}
+
+func mismatchFix(p *checks.Pass, m queue.Mismatch) checks.Fix {
+	const compiles = "OPTION (RECOMPILE) costs a compilation on each run, which adds up in a tight polling loop."
+	step, filter := m.Access.Step, oneLine(m.Index.Filter)
+	summary := fmt.Sprintf("If the statement only ever wants rows with %s, write that in it. Otherwise add OPTION (RECOMPILE).", filter)
+	if m.Forced {
+		summary = "Move the statement into a procedure, where its literal stays, or add OPTION (RECOMPILE)."
+	}
+	if sql := withRecompile(step); sql != "" && step.Frame.Module.Kind != facts.Statement {
+		return checks.Fix{Summary: summary, SQL: checks.Comment("In "+codeName(step)) + "\n" + sql, Caution: compiles}
+	}
+	fix := indexFix(p, summary+" If it cannot be changed, create this index, which has no filter.", queue.ProposeUnfiltered(m))
+	fix.Caution = compiles + " The new index holds every row. " + fix.Caution
+	return fix
+}

@@ -1,0 +1,172 @@
+package queue
+
+import (
+	"slices"
+	"strings"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/tsql"
+)
+
+// Claim is code that takes whichever rows are next, to work on them.
+type Claim struct {
+	// Pick is the read that chooses the rows.
+	Pick  *flow.Access
+	Order []flow.OrderKey
+	// Take marks or deletes them. It is nil if that is left to the application.
+	Take *flow.Write
+	// FollowUps are the changes that find the picked rows again by their key. Take may be one.
+	FollowUps []FollowUp
+	Race      Race
+	// Serialized is set if another lock lets only one worker claim at a time.
+	Serialized bool
+	// Declared is set if the claim comes from the configuration, and is in no code.
+	Declared bool
+
+	outer   *flow.Access // the read around Pick, if that is a subquery
+	limited bool         // by TOP, FETCH, MIN or SET ROWCOUNT
+	root    *facts.Module
+}
+
+// FollowUp is a change to rows that were picked before.
+type FollowUp struct {
+	Write *flow.Write
+	Key   []string
+}
+
+// Hinted reports whether the claim's read has any of some table hints.
+func (c *Claim) Hinted(names ...string) bool {
+	return hinted(c.Pick, names...) || c.outer != nil && hinted(c.outer, names...)
+}
+
+func hinted(access *flow.Access, names ...string) bool {
+	return slices.ContainsFunc(names, access.Hints.Has)
+}
+
+// Waits is the read whose update lock makes other workers wait, or nil.
+func (c *Claim) Waits() *flow.Access {
+	// These say that one worker at a time is meant, or fail at once.
+	if c.Serialized || hinted(c.Pick, "READPAST") || c.Hinted("TABLOCK", "TABLOCKX", "NOWAIT") {
+		return nil
+	}
+	for _, read := range []*flow.Access{c.Pick, c.outer} {
+		if read != nil && hinted(read, "UPDLOCK", "XLOCK") && !hinted(read, "READPAST") {
+			return read
+		}
+	}
+	return nil
+}
+
+func (c *Claim) isAtomic() bool { return c.Take.Access.Step == c.Pick.Step }
+func (c *Claim) deletes() bool  { return c.Take != nil && c.Take.Action == tsql.ActionDelete }
+func (c *Claim) locks() bool    { return c.Hinted("UPDLOCK", "XLOCK", "READPAST") }
+
+// moved lists the conditions that a row may no longer meet once it is taken.
+func (c *Claim) moved() []flow.Predicate {
+	return where(Conditions(c.Pick), func(p flow.Predicate) bool {
+		if c.Take == nil || !moves(c.Take, p) {
+			return false
+		}
+		// Looking a row up by a value in order to change that value is no claim.
+		return isConstant(p) || p.Op != tsql.OpEq || len(c.Order) > 0 || c.isAtomic() || c.locks()
+	})
+}
+
+// moves reports whether a write may take a row out of a predicate. Counting attempts
+// or stock does not, nor does extending something that has yet to expire.
+func moves(write *flow.Write, p flow.Predicate) bool {
+	value, set := write.Set(p.Column)
+	if !set || keeps(p, value) {
+		return false
+	}
+	if isEquality(p) {
+		return true
+	}
+	counts := slices.ContainsFunc(value.Terms(), func(t flow.Term) bool {
+		return t.Kind == flow.Column && strings.EqualFold(t.Name, p.Column) && (t.Number != 0 || t.Inexact)
+	})
+	return (!counts || isTime(write.Access, p.Column)) && (isConstant(p) || !isLowerBound(p.Op))
+}
+
+// rotates reports whether taking a row sends it to the back of the line.
+func (c *Claim) rotates() bool {
+	return c.Take != nil && c.limited && slices.ContainsFunc(c.Order, func(key flow.OrderKey) bool {
+		_, set := c.Take.Set(key.Column)
+		return set && !key.Desc
+	})
+}
+
+// scope lists the equalities by which the caller narrows the pick: to a tenant, a queue's name, a customer.
+func (c *Claim) scope() []flow.Predicate {
+	moved := Columns(c.moved())
+	return where(own(c.Pick), func(p flow.Predicate) bool { return p.Op == tsql.OpEq && !isConstant(p) && !has(moved, p.Column) })
+}
+
+// newestFirst reports whether the pick asks for the latest rows, as a history or a screen does.
+func (c *Claim) newestFirst() bool {
+	if len(c.Order) == 0 || !c.Order[0].Desc || c.Pick.Table == nil {
+		return false
+	}
+	column := c.Pick.Table.Column(c.Order[0].Column)
+	return column != nil && (column.Identity != nil || isTime(c.Pick, column.Name))
+}
+
+// isReal tells a claim from the other code that picks rows and changes them: a
+// backfill, a purge, the upkeep of one customer's rows.
+func (c *Claim) isReal(use usage) bool {
+	looped, scoped := inLoop(c.Take.Access.Step), len(c.scope()) > 0
+	if c.Pick.Step.Frame.Module.Kind == facts.Script && !c.locks() && use&returned == 0 && (looped || use&executed == 0) {
+		return false // a migration runs once, and alone
+	}
+	if scoped && c.newestFirst() && !c.Hinted("READPAST") {
+		return false
+	}
+	if c.deletes() {
+		return c.isDequeue(use)
+	}
+	moved := c.moved()
+	if len(moved) == 0 && !c.rotates() {
+		return c.limited && use != 0 && (c.Hinted("READPAST") || c.locks() && !scoped && slices.ContainsFunc(own(c.Pick), isConstant))
+	}
+	switch {
+	case !c.limited && !c.Hinted("READPAST") && (scoped || use == 0):
+		return false
+	case use&returned != 0:
+		return true
+	case use != 0:
+		return c.locks() || c.marks(moved) && (c.limited || use&executed != 0) && (!scoped || use&executed != 0 || c.signs())
+	}
+	return !looped && (c.locks() || c.signs() || !scoped && !c.isAtomic())
+}
+
+func (c *Claim) isDequeue(use usage) bool {
+	if use&(returned|executed) != 0 {
+		return c.limited || c.Hinted("READPAST")
+	}
+	count, _ := c.Pick.TopCount.Constant()
+	return count == "1" && !c.isAtomic() && (c.locks() || use != 0 && len(Conditions(c.Pick)) == 0)
+}
+
+// marks reports whether the take records a state, a worker or a time, and not a result computed for the row.
+func (c *Claim) marks(moved []flow.Predicate) bool {
+	return c.rotates() || c.signs() || slices.ContainsFunc(moved, func(p flow.Predicate) bool {
+		return p.Op != isNull || !stamped(c.Take, p.Column) || isTime(c.Pick, p.Column)
+	})
+}
+
+// signs reports whether the take writes something that the caller passed, such as its name.
+func (c *Claim) signs() bool {
+	return slices.ContainsFunc(c.Take.Sets, func(set flow.Output) bool {
+		return slices.ContainsFunc(set.Value.Terms(), func(t flow.Term) bool { return t.Kind == flow.Parameter })
+	})
+}
+
+func inLoop(step *flow.Step) bool {
+	for branch := step.Branch; branch != nil; branch = branch.Parent {
+		if _, loop := branch.Stmt.(*tsql.While); loop {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,251 @@
+package queue
+
+import (
+	"slices"
+	"strings"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/tsql"
+)
+
+// match says whether an index holds all the rows that a statement wants.
+type match uint8
+
+const (
+	excluded match = iota
+	hidden         // it may, but a variable keeps the optimizer from knowing
+	matched
+)
+
+// search is what a statement gives the optimizer to find one table's rows with.
+type search struct {
+	*Workload
+	access     *flow.Access
+	predicates []flow.Predicate
+	// recompiled is set by OPTION (RECOMPILE), which compiles for the variables' values. WITH RECOMPILE does not.
+	recompiled bool
+	// forced is set if forced parameterization turns the statement's literals into parameters.
+	forced bool
+}
+
+func (w *Workload) search(access *flow.Access) search {
+	hints, _ := QueryHints(access.Step.Stmt)
+	s := search{Workload: w, access: access, recompiled: hints.Has("RECOMPILE")}
+	s.forced = w.program.Schema.ForcedParameterization && !s.recompiled && isAdHoc(access.Step)
+	s.predicates = s.seekable(settled(access))
+	return s
+}
+
+// seekable leaves out the predicates that no index can answer, and a subquery's link to its own statement.
+func (s search) seekable(list []flow.Predicate) []flow.Predicate {
+	return where(list, func(p flow.Predicate) bool {
+		other := joined(s.access, p)
+		return !p.Wrapped && (other == nil || !other.SameTable(s.access) || other.Top && !s.access.Top || other.Aggregated && other != s.access)
+	})
+}
+
+// within is the search for the rows of one operand of an OR.
+func (s search) within(arm int) search {
+	s.predicates = slices.Concat(s.predicates, s.seekable(where(s.access.Alternatives, func(p flow.Predicate) bool { return p.Arm == arm })))
+	return s
+}
+
+// QueryHints is a statement's OPTION clause, if it is of a kind that can have one.
+func QueryHints(stmt tsql.Stmt) (hints tsql.Options, allowed bool) {
+	switch s := stmt.(type) {
+	case *tsql.Select:
+		return s.Query.Hints, true
+	case *tsql.DeclareCursor:
+		return s.Query.Hints, true
+	case *tsql.Update:
+		return s.Hints, true
+	case *tsql.Delete:
+		return s.Hints, true
+	case *tsql.Merge:
+		return s.Hints, true
+	case *tsql.Insert:
+		if s.Query != nil {
+			return slices.Concat(s.Hints, s.Query.Hints), true
+		}
+	}
+	return nil, false
+}
+
+// match holds an index's filter against the search. If a variable hides the match, it also returns that predicate.
+func (s search) match(index *facts.Index) (verdict match, culprit flow.Predicate) {
+	if index.Disabled || index.Kind != facts.Rowstore && index.Kind != facts.Hash {
+		return excluded, culprit
+	}
+	verdict = matched
+	for _, filter := range s.filters[index] {
+		best, by := excluded, flow.Predicate{}
+		for _, p := range where(s.predicates, on(filter.Column)) {
+			if m := s.matchOne(p, filter); m > best {
+				best, by = m, p
+			}
+		}
+		if best < verdict {
+			verdict, culprit = best, by
+		}
+	}
+	return verdict, culprit
+}
+
+func (s search) matchOne(p, filter flow.Predicate) match {
+	var possible bool
+	switch {
+	case filter.Op == isNotNull && p.Op != isNull:
+		return matched
+	case joined(s.access, p) != nil:
+	case isConstant(p) && isConstant(filter):
+		possible = implies(p, filter) || typeOf(s.access, p.Column) == "bit" && sameBit(p, filter)
+	case filter.Op != isNull:
+		possible = p.Op == tsql.OpEq || p.Op == filter.Op || sameDirection(p.Op, filter.Op)
+	}
+	switch {
+	case !possible:
+		return excluded
+	case HasVariable(p) && !s.recompiled, s.forced && len(p.Operands) > 0 && p.At.Module().Kind != facts.View:
+		return hidden
+	}
+	return matched
+}
+
+func sameBit(p, filter flow.Predicate) bool {
+	return p.Op != isNull && admits(p, "0") == admits(filter, "0") && admits(p, "1") == admits(filter, "1")
+}
+
+// seek lists the leading keys of an index that the search can go straight to. A join
+// alone is no way in, unless something narrows the other table.
+func (s search) seek(index *facts.Index) []string {
+	var keys []string
+	entered := false
+	for _, key := range index.Keys {
+		list := where(s.predicates, on(key.Column))
+		exact := slices.ContainsFunc(list, isEquality)
+		if index.Kind == facts.Hash && !exact {
+			return nil
+		}
+		if len(list) > 0 {
+			keys = append(keys, key.Column)
+		}
+		entered = entered || slices.ContainsFunc(list, func(p flow.Predicate) bool {
+			other := joined(s.access, p)
+			return other == nil || other.SameTable(s.access) || isNarrowed(other)
+		})
+		if !exact {
+			break
+		}
+	}
+	if !entered {
+		return nil
+	}
+	return keys
+}
+
+func isNarrowed(access *flow.Access) bool { return access.Top || len(Conditions(access)) > 0 }
+
+// narrows reports whether an index spares the search a scan, if its filter can be matched.
+func (s search) narrows(index *facts.Index) bool {
+	return len(s.seek(index)) > 0 || slices.ContainsFunc(s.filters[index], func(filter flow.Predicate) bool {
+		return filter.Op != isNotNull || slices.ContainsFunc(s.predicates, func(p flow.Predicate) bool {
+			return on(filter.Column)(p) && joined(s.access, p) == nil
+		})
+	})
+}
+
+// serving lists the indexes that spare the search a scan, and whose filter matches at least so well.
+func (s search) serving(least match) []*facts.Index {
+	return slices.DeleteFunc(slices.Clone(s.access.Table.Indexes), func(index *facts.Index) bool {
+		verdict, _ := s.match(index)
+		return verdict < least || !s.narrows(index)
+	})
+}
+
+// isServed reports whether an index serves the search or, for some column under an OR, each operand that tests it.
+func (s search) isServed(least match) bool {
+	return len(s.serving(least)) > 0 || slices.ContainsFunc(Columns(s.access.Alternatives), func(column string) bool {
+		return !slices.ContainsFunc(where(s.access.Alternatives, on(column)), func(p flow.Predicate) bool {
+			return len(s.within(p.Arm).serving(least)) == 0
+		})
+	})
+}
+
+// isOrdered reports whether an index has the rows in the order of a column.
+func (s search) isOrdered(column string) bool {
+	return slices.ContainsFunc(s.access.Table.Indexes, func(index *facts.Index) bool {
+		verdict, _ := s.match(index)
+		return verdict == matched && index.Kind == facts.Rowstore && len(index.Keys) > 0 && strings.EqualFold(index.Keys[0].Column, column)
+	})
+}
+
+// Need is the part of a claim that an index must serve.
+type Need string
+
+// The needs.
+const (
+	ForPredicate Need = "predicate"
+	ForOrder     Need = "order"
+)
+
+// Unserved says what a claim on a defined table scans for, if anything. An index
+// that only a variable keeps from being used is a Mismatch, and counts as there.
+func (w *Workload) Unserved(c *Claim) (Need, bool) {
+	s, conditions := w.search(c.Pick), Conditions(c.Pick)
+	sorted := len(c.Order) > 0 && c.Order[0].Column != ""
+	if len(conditions) == 0 {
+		return ForOrder, sorted && len(c.Pick.Predicates) == len(linksOf(c.Pick)) && !s.isOrdered(c.Order[0].Column)
+	}
+	// If nearly every row qualifies, the first in order will do.
+	if sorted && s.isOrdered(c.Order[0].Column) && len(c.scope()) == 0 && (c.deletes() || c.rotates() && len(c.moved()) == 0) {
+		return "", false
+	}
+	return ForPredicate, !s.isServed(hidden)
+}
+
+// IsKeyed reports whether a follow-up on a defined table can go straight to its rows.
+func (w *Workload) IsKeyed(f FollowUp) bool {
+	return isPositioned(f.Write.Access.Step.Stmt) || w.search(f.Write.Access).isServed(hidden)
+}
+
+// Fits reports whether one index both leads to the rows of a purge and tells which they are.
+func (w *Workload) Fits(purge *flow.Access) bool {
+	s, table := w.search(purge), purge.Table
+	if len(own(purge)) == 0 {
+		return len(Conditions(purge)) == 0 || s.isServed(hidden)
+	}
+	// A flag or a date leads to a large share of the table. A value that the caller gives leads to a few rows.
+	given := Columns(where(s.predicates, func(p flow.Predicate) bool {
+		return p.Op == tsql.OpEq && !isConstant(p) && typeOf(purge, p.Column) != "bit"
+	}))
+	return slices.ContainsFunc(s.serving(hidden), func(index *facts.Index) bool {
+		held := slices.Concat(index.KeyColumns(), index.Include, Columns(w.filters[index]))
+		if clustered := table.ClusteredIndex(); clustered != nil {
+			held = append(held, clustered.KeyColumns()...)
+		}
+		return index.Clustered || slices.ContainsFunc(s.seek(index), func(key string) bool { return has(given, key) }) ||
+			!slices.ContainsFunc(own(purge), func(p flow.Predicate) bool { return !has(held, p.Column) })
+	})
+}
+
+// Unfiltered is the index that serves a claim by its states, if every index that does also holds the finished rows.
+func (w *Workload) Unfiltered(c *Claim) *facts.Index {
+	s, states := w.search(c.Pick), Columns(w.States(c))
+	if len(states) == 0 || c.Pick.Table.MemoryOptimized {
+		return nil
+	}
+	var best *facts.Index
+	for _, index := range s.serving(hidden) {
+		keys := s.seek(index)
+		// A clustered index is the table: it cannot be filtered, and costs no space of its own.
+		direct := slices.ContainsFunc(keys, func(key string) bool { return has(states, key) }) || len(keys) == len(index.Keys) && index.Unique
+		if index.Filter != "" || index.Clustered && direct {
+			return nil
+		}
+		if best == nil || len(keys) > len(s.seek(best)) {
+			best = index
+		}
+	}
+	return best
+}

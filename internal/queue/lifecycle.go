@@ -1,0 +1,125 @@
+package queue
+
+import (
+	"slices"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/tsql"
+)
+
+// States lists the constant conditions that make a row wait for a claim, as far as an index's filter can state them.
+func (w *Workload) States(c *Claim) []flow.Predicate {
+	moved := c.moved()
+	if c.rotates() && len(moved) == 0 {
+		return nil
+	}
+	return where(filterable(c.Pick), func(p flow.Predicate) bool {
+		return c.Declared || slices.ContainsFunc(moved, on(p.Column)) || w.isLeft(c.Pick.Table, p) ||
+			c.Take == nil && isEquality(p)
+	})
+}
+
+// filterable lists the predicates that the filter of an index could repeat.
+func filterable(access *flow.Access) []flow.Predicate {
+	return where(settled(access), func(p flow.Predicate) bool {
+		if access.Table == nil {
+			return isConstant(p)
+		}
+		column := access.Table.Column(p.Column)
+		return isConstant(p) && !p.Wrapped && column != nil && !column.Computed
+	})
+}
+
+// isLeft reports whether any code moves rows out of a state.
+func (w *Workload) isLeft(table *facts.Table, state flow.Predicate) bool {
+	return slices.ContainsFunc(w.changes[table], func(write *flow.Write) bool { return moves(write, state) })
+}
+
+// IsOldestFirst reports whether a poll could be a worker's: it asks for rows in some state, and not for the latest.
+func (c *Claim) IsOldestFirst() bool { return !c.newestFirst() && len(Conditions(c.Pick)) > 0 }
+
+// Advances reports whether a read asks for the oldest rows in a constant state that other code moves them out of.
+func (w *Workload) Advances(c *Claim) bool {
+	return !c.newestFirst() && len(c.scope()) == 0 &&
+		slices.ContainsFunc(filterable(c.Pick), func(p flow.Predicate) bool { return w.isLeft(c.Pick.Table, p) })
+}
+
+// Fate is what happens to a queue's finished rows.
+type Fate uint8
+
+// The fates, from the longest stay to the shortest.
+const (
+	Kept    Fate = iota
+	Purged       // deleted once they are old
+	Removed      // deleted when done, or never finished but put back
+)
+
+// Fate says what the code does with the rows of a claim on a defined table.
+func (w *Workload) Fate(c *Claim) Fate {
+	states := w.States(c)
+	fate, released, finished := Kept, false, false
+	for _, write := range w.changes[c.Pick.Table] {
+		switch {
+		case write.Action == tsql.ActionDelete:
+			fate = max(fate, fateUnder(write.Access, c, states))
+		case write.Access.Step.Frame.Module.Kind == facts.Script:
+		case c.Take != nil && write.Access.At.Place() == c.Take.Access.At.Place():
+		case isNamed(write.Access, nil) && restores(write, states):
+			released = true
+		default:
+			finished = true
+		}
+	}
+	if c.deletes() || released && !finished {
+		return Removed
+	}
+	return fate
+}
+
+// restores reports whether a write puts a row back into all the states that a claim looks for.
+func restores(write *flow.Write, states []flow.Predicate) bool {
+	return !slices.ContainsFunc(states, func(state flow.Predicate) bool {
+		value, set := write.Set(state.Column)
+		return !set || !keeps(state, value)
+	})
+}
+
+// fateUnder says what one DELETE does to finished rows.
+func fateUnder(deleted *flow.Access, c *Claim, states []flow.Predicate) Fate {
+	// The rows may have been chosen by a subquery or an earlier statement.
+	conditions, keyed := Conditions(deleted), isNamed(deleted, nil) || len(own(deleted)) < len(deleted.Predicates)
+	for _, l := range linksOf(deleted) {
+		if l.pick.At.Place() == c.Pick.At.Place() || changesOwnTable(l.pick) && l.pick.Step != deleted.Step {
+			return Removed
+		}
+		conditions = append(conditions, Conditions(l.pick)...)
+	}
+	cancels := !slices.ContainsFunc(states, func(state flow.Predicate) bool {
+		return !slices.ContainsFunc(where(conditions, on(state.Column)), func(p flow.Predicate) bool {
+			return p.Arm == 0 && isConstant(p) && implies(p, state)
+		})
+	})
+	aged := slices.ContainsFunc(conditions, func(p flow.Predicate) bool { return isUpperBound(p.Op) && !isConstant(p) })
+	byState := slices.ContainsFunc(conditions, func(p flow.Predicate) bool {
+		return isConstant(p) || slices.ContainsFunc(states, on(p.Column)) || c.Take != nil && stamped(c.Take, p.Column)
+	})
+	switch {
+	case cancels:
+		return Kept
+	case aged:
+		return Purged
+	case deleted.Step.Frame.Module.Kind == facts.Script: // it runs once
+		return Kept
+	case keyed || byState:
+		return Removed
+	case len(conditions) == 0 && hasWhere(deleted.Step.Stmt): // such as DATEDIFF(day, DoneAt, GETDATE()) > 30
+		return Purged
+	}
+	return Kept // one customer's rows, or a reset of the whole table
+}
+
+func hasWhere(stmt tsql.Stmt) bool {
+	remove, ok := stmt.(*tsql.Delete)
+	return ok && remove.Where != nil
+}

@@ -1,0 +1,115 @@
+package queue
+
+import (
+	"slices"
+	"strings"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/tsql"
+)
+
+// Mismatch is a statement that scans because a variable hides from the optimizer that a filtered index would do.
+type Mismatch struct {
+	Access    *flow.Access
+	Index     *facts.Index
+	Predicate flow.Predicate
+	// Forced is set if the statement was written with a literal, and forced parameterization took it out.
+	Forced bool
+}
+
+// Mismatches lists them, each piece of code once, as it is most directly reached.
+func (w *Workload) Mismatches() []Mismatch {
+	type identity struct {
+		at    flow.Place
+		index *facts.Index
+	}
+	var found []Mismatch
+	seen := map[identity]int{}
+	for _, trace := range w.program.Traces {
+		for _, step := range trace.Steps {
+			for _, read := range step.Reads {
+				m, ok := w.mismatch(read)
+				if !ok {
+					continue
+				}
+				id := identity{m.Predicate.At.Place(), m.Index}
+				if i, again := seen[id]; !again {
+					seen[id], found = len(found), append(found, m)
+				} else if depth(step) < depth(found[i].Access.Step) {
+					found[i] = m
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (w *Workload) mismatch(read *flow.Access) (Mismatch, bool) {
+	filtered := func(index *facts.Index) bool { return index.Filter != "" }
+	if read.Table == nil || !slices.ContainsFunc(read.Table.Indexes, filtered) || !w.isCompiledForReuse(read.Step) {
+		return Mismatch{}, false
+	}
+	whole := w.search(read)
+	if whole.isServed(matched) {
+		return Mismatch{}, false
+	}
+	searches := []search{whole}
+	// "@Status IS NULL OR Status = @Status" tests no other column of the table.
+	for _, p := range read.Alternatives {
+		if !slices.ContainsFunc(read.Alternatives, func(q flow.Predicate) bool { return q.Arm == p.Arm-1 || q.Arm == p.Arm+1 }) {
+			searches = append(searches, whole.within(p.Arm))
+		}
+	}
+	for _, s := range searches {
+		for _, index := range read.Table.Indexes {
+			if verdict, culprit := s.match(index); verdict == hidden {
+				forced := !HasVariable(culprit) || w.program.Schema.ForcedParameterization && firstParameter(read.Step) == "@0"
+				return Mismatch{Access: read, Index: index, Predicate: culprit, Forced: forced}, true
+			}
+		}
+	}
+	return Mismatch{}, false
+}
+
+// isCompiledForReuse reports whether a step has a plan of its own that serves again and again.
+func (w *Workload) isCompiledForReuse(step *flow.Step) bool {
+	if _, inline := step.Stmt.(*tsql.Module); inline {
+		return false // a view or inline function is compiled into each statement that uses it
+	}
+	if step.Frame.Module.Kind == facts.Script && !step.Frame.Dynamic {
+		return step.Returns // or else it is a migration
+	}
+	// Simple parameterization counts from @1, and is kept only where the values cannot change the plan.
+	return firstParameter(step) != "@1" || w.program.Schema.ForcedParameterization
+}
+
+// firstParameter tells who parameterized a cached statement: forced parameterization counts from @0.
+func firstParameter(step *flow.Step) string {
+	cached := step.Frame.Module.Cached
+	if cached == nil {
+		return ""
+	}
+	name, _, _ := strings.Cut(cached.Parameters, " ")
+	return name
+}
+
+// isAdHoc reports whether forced parameterization applies to a step. It leaves alone
+// modules, cursors, what the client has parameterized and statements that use a variable.
+func isAdHoc(step *flow.Step) bool {
+	module := step.Frame.Module
+	if !step.Frame.Dynamic && module.Kind != facts.Script && module.Kind != facts.Statement || firstParameter(step) != "" {
+		return false
+	}
+	return !contains(step.Stmt, func(node tsql.Node) bool {
+		switch n := node.(type) {
+		case *tsql.Variable:
+			return !strings.HasPrefix(n.Name, "@@")
+		case *tsql.SelectItem:
+			return n.Variable != ""
+		case *tsql.DeclareCursor, *tsql.If, *tsql.While:
+			return true
+		}
+		return false
+	})
+}

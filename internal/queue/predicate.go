@@ -1,0 +1,223 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/tsql"
+)
+
+// The operators of IS NULL and IS NOT NULL.
+const (
+	isNull    = tsql.OpNotDistinct
+	isNotNull = tsql.OpDistinct
+)
+
+// constant is an operand's one possible value, be it written out or held in a variable.
+func constant(operand flow.Operand) (string, bool) {
+	if operand.SQL == facts.DroppedLiteral {
+		return "", false
+	}
+	if value, ok := operand.Value.Constant(); ok {
+		return value, true
+	}
+	decimal := strings.Trim(operand.SQL, "()")
+	_, err := strconv.ParseFloat(decimal, 64)
+	return decimal, err == nil && strings.Contains(decimal, ".")
+}
+
+// constants lists what a predicate compares with, if all of that is known.
+func constants(p flow.Predicate) ([]string, bool) {
+	values := make([]string, len(p.Operands))
+	for i, operand := range p.Operands {
+		var ok bool
+		if values[i], ok = constant(operand); !ok {
+			return nil, false
+		}
+	}
+	return values, p.Op != tsql.OpNone
+}
+
+func isConstant(p flow.Predicate) bool {
+	_, ok := constants(p)
+	return ok
+}
+
+// HasVariable reports whether the optimizer sees a variable or parameter in a predicate.
+func HasVariable(p flow.Predicate) bool {
+	return slices.ContainsFunc(p.Operands, func(operand flow.Operand) bool { return operand.Variable })
+}
+
+func isEquality(p flow.Predicate) bool { return p.Op == tsql.OpEq || p.Op == isNull }
+func isUpperBound(op tsql.Op) bool     { return op == tsql.OpLt || op == tsql.OpLe }
+func isLowerBound(op tsql.Op) bool     { return op == tsql.OpGt || op == tsql.OpGe }
+
+func on(column string) func(flow.Predicate) bool {
+	return func(p flow.Predicate) bool { return strings.EqualFold(p.Column, column) }
+}
+
+func where(list []flow.Predicate, keep func(flow.Predicate) bool) []flow.Predicate {
+	return slices.DeleteFunc(slices.Clone(list), func(p flow.Predicate) bool { return !keep(p) })
+}
+
+func has(columns []string, column string) bool {
+	return slices.ContainsFunc(columns, func(c string) bool { return strings.EqualFold(c, column) })
+}
+
+// Columns lists the columns of some predicates, each once.
+func Columns(list []flow.Predicate) []string {
+	var columns []string
+	for _, p := range list {
+		if !has(columns, p.Column) {
+			columns = append(columns, p.Column)
+		}
+	}
+	return columns
+}
+
+// joined is the table, read by the same statement, whose column a predicate of access compares with.
+func joined(access *flow.Access, p flow.Predicate) *flow.Access {
+	for _, operand := range p.Operands {
+		for _, term := range operand.Value.Terms() {
+			if term.Kind == flow.Column && term.Via == nil && term.Access.Step == access.Step && isShared(term.Access) {
+				return term.Access
+			}
+		}
+	}
+	return nil
+}
+
+// isShared reports whether other sessions use the same rows.
+func isShared(access *flow.Access) bool {
+	return access.Kind == flow.Defined || access.Kind == flow.Undefined
+}
+
+// own lists the predicates that hold for each row and are no join.
+func own(access *flow.Access) []flow.Predicate {
+	return where(access.Predicates, func(p flow.Predicate) bool { return joined(access, p) == nil })
+}
+
+// Conditions lists all that a statement asks of a table's rows but for joins, also under an OR.
+func Conditions(access *flow.Access) []flow.Predicate {
+	return where(slices.Concat(access.Predicates, access.Alternatives), func(p flow.Predicate) bool { return joined(access, p) == nil })
+}
+
+// isNamed reports whether a statement is told which rows to read, by a key or by the columns that stand for one.
+func isNamed(access *flow.Access, standIn []string) bool {
+	given := Columns(where(own(access), func(p flow.Predicate) bool { return p.Op == tsql.OpEq }))
+	covered := func(key []string) bool {
+		return len(key) > 0 && !slices.ContainsFunc(key, func(column string) bool { return !has(given, column) })
+	}
+	if access.Table == nil {
+		return covered(standIn)
+	}
+	identity := access.Table.IdentityColumn()
+	return covered(standIn) || identity != nil && has(given, identity.Name) ||
+		slices.ContainsFunc(access.Table.Indexes, func(index *facts.Index) bool {
+			return index.Unique && index.Filter == "" && covered(index.KeyColumns())
+		})
+}
+
+// compare orders two constants as a column of numbers, bits or case-insensitive text would.
+func compare(a, b string) int {
+	a, b = canonical(a), canonical(b)
+	x, err := strconv.ParseFloat(a, 64)
+	y, otherErr := strconv.ParseFloat(b, 64)
+	if err == nil && otherErr == nil {
+		return cmp.Compare(x, y)
+	}
+	return cmp.Compare(a, b)
+}
+
+func canonical(value string) string {
+	switch value = strings.ToLower(strings.TrimRight(value, " ")); value {
+	case "true":
+		return "1"
+	case "false":
+		return "0"
+	}
+	return value
+}
+
+// admits reports whether a value passes a predicate on constants.
+func admits(p flow.Predicate, value string) bool {
+	bounds, _ := constants(p)
+	equal := slices.ContainsFunc(bounds, func(bound string) bool { return compare(value, bound) == 0 })
+	switch {
+	case p.Op == tsql.OpEq:
+		return equal
+	case p.Op == tsql.OpNe:
+		return !equal
+	case len(bounds) == 0:
+		return p.Op == isNotNull
+	case equal:
+		return p.Op == tsql.OpLe || p.Op == tsql.OpGe
+	}
+	return (compare(value, bounds[0]) < 0) == isUpperBound(p.Op)
+}
+
+// keeps reports whether a row is sure to pass a predicate once its column has a value.
+func keeps(p flow.Predicate, value flow.Value) bool {
+	if value.IsNull() {
+		return p.Op == isNull
+	}
+	known, ok := value.Constant()
+	return ok && "'"+known+"'" != facts.DroppedLiteral && isConstant(p) && admits(p, known)
+}
+
+// implies reports whether each row that passes p passes filter. Both compare the same column with constants.
+func implies(p, filter flow.Predicate) bool {
+	values, _ := constants(p)
+	bounds, _ := constants(filter)
+	switch {
+	case p.Op == isNull || filter.Op == isNull:
+		return p.Op == filter.Op
+	case filter.Op == isNotNull:
+		return true
+	case p.Op == tsql.OpEq:
+		return !slices.ContainsFunc(values, func(value string) bool { return !admits(filter, value) })
+	case filter.Op == tsql.OpNe:
+		return !slices.ContainsFunc(bounds, func(bound string) bool { return admits(p, bound) })
+	case sameDirection(p.Op, filter.Op) && len(values) == 1 && len(bounds) == 1:
+		return admits(filter, values[0]) || p.Op == filter.Op && compare(values[0], bounds[0]) == 0
+	}
+	return false
+}
+
+func sameDirection(a, b tsql.Op) bool {
+	return isUpperBound(a) && isUpperBound(b) || isLowerBound(a) && isLowerBound(b)
+}
+
+// settled lists the predicates that hold for each row, with "a = 1 OR a = 2" read as "a IN (1, 2)".
+func settled(access *flow.Access) []flow.Predicate {
+	others := access.Alternatives
+	if len(others) < 2 {
+		return access.Predicates
+	}
+	list := others[0]
+	list.Arm, list.Operands = 0, nil
+	var written []string
+	for i, p := range others {
+		if p.Op != tsql.OpEq || !on(list.Column)(p) || p.Wrapped || p.Arm != others[0].Arm+i {
+			return access.Predicates
+		}
+		list.Operands, written = append(list.Operands, p.Operands...), append(written, p.SQL)
+	}
+	list.SQL = "(" + strings.Join(written, " OR ") + ")"
+	return append(slices.Clip(access.Predicates), list)
+}
+
+func typeOf(access *flow.Access, column string) string {
+	if access.Table == nil || access.Table.Column(column) == nil {
+		return ""
+	}
+	return access.Table.Column(column).Type
+}
+
+func isTime(access *flow.Access, column string) bool {
+	return strings.Contains(typeOf(access, column), "date")
+}
