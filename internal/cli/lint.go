@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -30,7 +31,12 @@ func (a *app) lintCommand() *cli.Command {
 	}
 }
 
+// headroom is allocated and never touched, so it takes no memory but puts off the
+// first collections: most syntax trees stay in use, and collecting would free little.
+const headroom = 48 << 20
+
 func (a *app) lint(c *cli.Context) error {
+	defer runtime.KeepAlive(make([]byte, headroom))
 	cfg, err := loadConfig(c, c.Args().Slice()...)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"replcheck/internal/facts"
 	"replcheck/internal/redact"
@@ -26,7 +27,7 @@ func (s *scope) message(number int64, text string) facts.Message {
 		if m.Number != 0 && m.Number != known.number {
 			continue
 		}
-		if match := known.start.FindStringSubmatch(text); match != nil {
+		if match := known.start().FindStringSubmatch(text); match != nil {
 			m.Number, m.Object = known.number, strings.Join(match[1:], "")
 			break
 		}
@@ -54,12 +55,13 @@ var (
 
 type wording struct {
 	number int64
-	start  *regexp.Regexp
+	start  func() *regexp.Regexp // compiled on first use, or every command would wait for it
 }
 
 // starting matches from the start of a message, which a row's value never is. NAME is the object to keep.
 func starting(number int64, pattern string) wording {
-	return wording{number, regexp.MustCompile(`^` + strings.Replace(pattern, "NAME", `['"]([^'"]{1,400})['"]`, 1))}
+	pattern = `^` + strings.Replace(pattern, "NAME", `['"]([^'"]{1,400})['"]`, 1)
+	return wording{number, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
 }
 
 var wordings = []wording{

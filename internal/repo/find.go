@@ -23,7 +23,8 @@ type listing struct {
 	leftOut    []string // what an exclude pattern matched
 
 	exclude  []string
-	seen     map[string]bool // real paths of files and folders
+	seen     map[string]bool          // real paths of files and folders
+	entries  map[string][]fs.DirEntry // by folder
 	projects map[string]*project
 }
 
@@ -39,7 +40,9 @@ func find(ctx context.Context, paths, exclude []string) (*listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &listing{workingDir: workingDir, seen: map[string]bool{}, projects: map[string]*project{}}
+	l := &listing{
+		workingDir: workingDir, seen: map[string]bool{}, entries: map[string][]fs.DirEntry{}, projects: map[string]*project{},
+	}
 	for _, pattern := range exclude {
 		cleaned := strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(pattern), "./"), "/")
 		if !doublestar.ValidatePattern(cleaned) {
@@ -161,6 +164,7 @@ func (w *walk) folder(ctx context.Context, path, realPath string) {
 	if err != nil {
 		w.files = append(w.files, &file{name: w.nameOf(path, w.typed), path: path, failure: err})
 	}
+	w.entries[path] = entries
 	for _, entry := range entries {
 		name := entry.Name()
 		child := filepath.Join(path, name)

@@ -73,6 +73,7 @@ func FromString(name, text string) *facts.Repo {
 type file struct {
 	name  string // as it is shown
 	path  string // absolute; empty for standard input
+	short string // what its place in the order is told from
 	named bool   // by the user, so it is read whatever it is called
 	// failure says why the file, or the folder that it stands for, cannot be read.
 	failure error

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -28,7 +29,7 @@ const (
 var (
 	flywayVersion  = regexp.MustCompile(`^[vb](\d+(?:[._]\d+)*)__`)
 	flywayUndo     = regexp.MustCompile(`^u\d+(?:[._]\d+)*__`)
-	undoFolder     = regexp.MustCompile(`(?:^|/)(?:undo|rollbacks?|down|revert)/[^/]*$`)
+	undoFolders    = []string{"undo", "rollback", "rollbacks", "down", "revert"}
 	undoSuffix     = regexp.MustCompile(`^(?:(.*)([._ -]))?(?:down|undo|rollback)$`)
 	leadingNumber  = regexp.MustCompile(`^\D*\d+`)
 	cleanUpName    = regexp.MustCompile(`^(?:uninstall|tear-?down|drop[._ -]?(?:all|schema|db|database|objects|tables|$))`)
@@ -36,60 +37,59 @@ var (
 	postDeployName = regexp.MustCompile(`post[._ -]?deploy|(?:^|/)aftermigrate`)
 )
 
-// shortPaths gives each file's path below the folder that all share, in lower case and with no extension.
-func shortPaths(files []*file) map[*file]string {
-	var shared []string
-	paths := map[*file][]string{}
+// shorten gives each file its path below the folder that all share, in lower case and with no extension.
+func shorten(files []*file) {
+	shared, first := "", true
 	for _, f := range files {
 		if f.path == "" {
 			continue
 		}
-		parts := strings.Split(strings.ToLower(filepath.ToSlash(strings.TrimSuffix(f.path, filepath.Ext(f.path)))), "/")
-		if folders := parts[:len(parts)-1]; len(paths) == 0 {
-			shared = folders
-		} else {
-			n := 0
-			for n < min(len(shared), len(folders)) && shared[n] == folders[n] {
-				n++
-			}
-			shared = shared[:n]
+		f.short = strings.ToLower(filepath.ToSlash(strings.TrimSuffix(f.path, filepath.Ext(f.path))))
+		if first {
+			shared, _ = path.Split(f.short)
+			first = false
 		}
-		paths[f] = parts
+		for !strings.HasPrefix(f.short, shared) {
+			shared, _ = path.Split(shared[:len(shared)-1])
+		}
 	}
-	short := make(map[*file]string, len(paths))
-	for f, parts := range paths {
-		short[f] = strings.Join(parts[len(shared):], "/")
+	for _, f := range files {
+		f.short = strings.TrimPrefix(f.short, shared)
 	}
-	return short
 }
 
 // withoutUndoScripts leaves out the scripts that take a migration back. A name
 // such as 007_shut_down counts only if another file has the same number.
 func withoutUndoScripts(files []*file) []*file {
-	short := shortPaths(files)
-	numberOf := func(f *file) string { return path.Dir(short[f]) + "/" + leadingNumber.FindString(path.Base(short[f])) }
-	sharing := map[string]int{}
-	for _, f := range files {
-		sharing[numberOf(f)]++
-	}
+	shorten(files)
+	numberOf := func(f *file) string { return path.Dir(f.short) + "/" + leadingNumber.FindString(path.Base(f.short)) }
+	sharing := sync.OnceValue(func() map[string]int {
+		count := map[string]int{}
+		for _, f := range files {
+			count[numberOf(f)]++
+		}
+		return count
+	})
 	return slices.DeleteFunc(slices.Clone(files), func(f *file) bool {
-		name := path.Base(short[f])
+		name := path.Base(f.short)
 		switch {
 		case f.named && len(files) == 1 || f.project != nil || f.failure != nil:
 			return false
-		case flywayUndo.MatchString(name) || undoFolder.MatchString(short[f]):
+		case flywayUndo.MatchString(name) || slices.Contains(undoFolders, path.Base(path.Dir(f.short))):
 			return true
+		case !strings.HasSuffix(name, "down") && !strings.HasSuffix(name, "undo") && !strings.HasSuffix(name, "rollback"):
+			return false
 		}
 		parts := undoSuffix.FindStringSubmatch(name)
 		if parts == nil || flywayVersion.MatchString(name) || strings.HasPrefix(name, "r__") {
 			return false
 		}
-		return parts[1] == "" || leadingNumber.MatchString(name) && (parts[2] == "." || sharing[numberOf(f)] > 1)
+		return parts[1] == "" || leadingNumber.MatchString(name) && (parts[2] == "." || sharing()[numberOf(f)] > 1)
 	})
 }
 
-func stageOf(f *file, short string) stage {
-	name := path.Base(short)
+func stageOf(f *file) stage {
+	short, name := f.short, path.Base(f.short)
 	switch {
 	case f.role == preDeploy:
 		return preDeployStage
@@ -126,31 +126,34 @@ func stageOf(f *file, short string) stage {
 
 func inDeploymentOrder(files []*file) []*file {
 	type place struct {
+		file  *file
 		stage stage
-		key   []string
+		key   string
 	}
-	short := shortPaths(files)
-	places := make(map[*file]place, len(files))
+	shorten(files)
+	places := make([]place, len(files))
 	migrations := false
-	for _, f := range files {
-		p := place{stageOf(f, short[f]), naturalKey(withDatesSplit(short[f]))}
-		switch name := path.Base(short[f]); p.stage {
+	for i, f := range files {
+		p := place{f, stageOf(f), naturalKey(withDatesSplit(f.short))}
+		switch name := path.Base(f.short); p.stage {
 		case flywayStage:
 			p.key = naturalKey(versionOf(name))
 		case repeatableStage:
 			p.key = naturalKey(name)
 		}
-		places[f], migrations = p, migrations || p.stage == numberedStage || p.stage == flywayStage
+		places[i], migrations = p, migrations || p.stage == numberedStage || p.stage == flywayStage
 	}
-	for f, p := range places {
-		if p.stage == codeStage && !migrations {
-			places[f] = place{unorderedStage, p.key}
+	for i := range places {
+		if places[i].stage == codeStage && !migrations {
+			places[i].stage = unorderedStage
 		}
 	}
-	slices.SortFunc(files, func(a, b *file) int {
-		x, y := places[a], places[b]
-		return cmp.Or(cmp.Compare(x.stage, y.stage), slices.Compare(x.key, y.key), cmp.Compare(a.path, b.path))
+	slices.SortFunc(places, func(a, b place) int {
+		return cmp.Or(cmp.Compare(a.stage, b.stage), strings.Compare(a.key, b.key), strings.Compare(a.file.path, b.file.path))
 	})
+	for i, p := range places {
+		files[i] = p.file
+	}
 	return files
 }
 
@@ -172,23 +175,23 @@ func withDatesSplit(path string) string {
 	return compactDate.ReplaceAllString(path, "$1$2-$3-$4-$5-$6-")
 }
 
-// naturalKey cuts a path into words and numbers that sort as strings. Numbers sort by value
+// naturalKey respells a path's words and numbers so that they sort as a string. Numbers sort by value
 // and after words, so 2 comes before 10, and 1_init before 1.1_fix.
-func naturalKey(path string) []string {
-	var key []string
+func naturalKey(path string) string {
+	key := make([]byte, 0, 2*len(path))
 	for path != "" {
 		digits := len(path) - len(strings.TrimLeftFunc(path, unicode.IsDigit))
 		letters := len(path) - len(strings.TrimLeftFunc(path, unicode.IsLetter))
 		switch {
 		case digits > 0:
 			number := strings.TrimLeft(path[:digits], "0")
-			key = append(key, "n"+string(rune(len(number)))+number)
+			key = append(append(key, 0, 'n', byte(len(number))), number...)
 		case letters > 0:
-			key = append(key, "l"+path[:letters])
+			key = append(append(key, 0, 'l'), path[:letters]...)
 		case path[0] == '/':
-			key = append(key, "/")
+			key = append(key, 0, '/')
 		}
 		path = path[max(digits, letters, 1):]
 	}
-	return key
+	return string(key)
 }

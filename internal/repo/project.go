@@ -50,7 +50,10 @@ func (l *listing) projectOf(folder string) *project {
 	if known {
 		return p
 	}
-	entries, _ := os.ReadDir(folder) // a folder above the user's paths may be closed
+	entries, listed := l.entries[folder]
+	if !listed {
+		entries, _ = os.ReadDir(folder) // a folder above the user's paths may be closed
+	}
 	atTop := filepath.Dir(folder) == folder || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == ".git" })
 	if i := slices.IndexFunc(entries, func(e os.DirEntry) bool {
 		return e.Type().IsRegular() && hasExtension(e.Name(), projectExtension)

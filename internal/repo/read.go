@@ -1,14 +1,17 @@
 package repo
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -70,51 +73,66 @@ func newReader(found *listing, decoding encoding.Encoding, stdin io.Reader) *rea
 	return r
 }
 
+// buffers hold a file's bytes before and after decoding.
+type buffers struct {
+	raw     bytes.Buffer
+	decoded []byte
+}
+
+var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
+
 func (r *reader) read(f *file) (source.Text, error) {
-	data, err := r.bytes(f)
+	b := spareBuffers.Get().(*buffers)
+	defer spareBuffers.Put(b)
+	b.raw.Reset()
+	err := r.copy(&b.raw, f)
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fmt.Errorf("cannot be read: %w", pathError.Err)
 	}
 	if err != nil {
 		return source.Text{}, err
 	}
-	if len(data) > MaxFileSize {
+	if b.raw.Len() > MaxFileSize {
 		return source.Text{}, errTooLarge
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(r.encoding.NewDecoder()), data); err != nil {
+	decoder := unicode.BOMOverride(r.encoding.NewDecoder())
+	if b.decoded, _, err = transform.Append(decoder, slices.Grow(b.decoded[:0], b.raw.Len()), b.raw.Bytes()); err != nil {
 		return source.Text{}, fmt.Errorf("cannot be decoded: %w; name its code page with --encoding", err)
 	}
-	return source.NewText(f.name, string(data)), nil
+	return source.NewText(f.name, string(b.decoded)), nil
 }
 
-func (r *reader) bytes(f *file) ([]byte, error) {
+func (r *reader) copy(to *bytes.Buffer, f *file) error {
 	switch {
 	case f.failure != nil:
-		return nil, f.failure
+		return f.failure
 	case f.path == "":
-		return r.stdin()
+		data, err := r.stdin()
+		to.Write(data)
+		return err
 	}
-	info, err := os.Stat(f.path)
-	switch {
-	case err != nil:
-		return nil, err
-	case info.Mode()&fs.ModeNamedPipe != 0 && f.named: // the shell's <(command)
-		return readPipe(f.path)
-	case !info.Mode().IsRegular():
-		return nil, errors.New("is not a regular file")
-	case info.Size() > MaxFileSize:
-		return nil, errTooLarge
+	// Opening a pipe waits for its writer, which is right only for the shell's <(command).
+	flags := os.O_RDONLY | syscall.O_NONBLOCK
+	if f.named {
+		flags = os.O_RDONLY
 	}
-	return os.ReadFile(f.path)
-}
-
-func readPipe(path string) ([]byte, error) {
-	pipe, err := os.Open(path)
+	opened, err := os.OpenFile(f.path, flags, 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer pipe.Close()
-	return io.ReadAll(io.LimitReader(pipe, MaxFileSize+1))
+	defer opened.Close()
+	switch info, err := opened.Stat(); {
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular() && (!f.named || info.Mode()&fs.ModeNamedPipe == 0):
+		return errors.New("is not a regular file")
+	case info.Size() > MaxFileSize:
+		return errTooLarge
+	default:
+		to.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	_, err = to.ReadFrom(io.LimitReader(opened, MaxFileSize+1))
+	return err
 }
 
 // includer follows :r. SSDT looks beside the including file, and sqlcmd in the folder
