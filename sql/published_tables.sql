@@ -10,6 +10,7 @@ SELECT TOP (@cap)
        t.name AS table_name,
        a.dest_owner AS destination_schema,
        a.dest_table AS destination_name,
+       CASE WHEN a.filter <> 0 OR DATALENGTH(a.filter_clause) > 0 THEN 1 ELSE 0 END AS filtered,
        a.ins_cmd AS insert_command
 FROM dbo.sysarticles AS a
 JOIN sys.tables AS t ON t.object_id = a.objid

@@ -25,6 +25,8 @@ type MergePublication struct {
 	Retention     int64         `json:"retention"`
 	RetentionUnit RetentionUnit `json:"retention_unit"`
 	ReplicatesDDL bool          `json:"replicates_ddl,omitempty"`
+	// OwnSnapshotFolder is set when its snapshots go to an alternate folder, or are fetched by FTP.
+	OwnSnapshotFolder bool `json:"own_snapshot_folder,omitempty"`
 
 	Articles []MergeArticle `json:"articles,omitempty"`
 	// Replicas are its subscriptions, without the publisher's own row and deleted ones.

@@ -21,6 +21,8 @@ type Publication struct {
 	// Updatable is set when subscribers may send changes back, immediately or through a queue.
 	Updatable     bool `json:"updatable,omitempty"`
 	ReplicatesDDL bool `json:"replicates_ddl,omitempty"`
+	// OwnSnapshotFolder is set when its snapshots go to an alternate folder, or are fetched by FTP.
+	OwnSnapshotFolder bool `json:"own_snapshot_folder,omitempty"`
 
 	Articles []Article `json:"articles,omitempty"`
 	// Subscribers leaves out the virtual placeholders.
@@ -32,6 +34,8 @@ type Article struct {
 	Name        string     `json:"name"`
 	Table       ObjectName `json:"table"`
 	Destination ObjectName `json:"destination"`
+	// Filtered is set when only some of its rows are published.
+	Filtered bool `json:"filtered,omitempty"`
 	// CustomInsert is set when inserts go through a procedure of the user's, or are not sent at all.
 	CustomInsert bool `json:"custom_insert,omitempty"`
 }
