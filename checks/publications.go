@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -12,6 +13,12 @@ import (
 // In is a fix's SQL for one database of any server.
 func In(db facts.DatabaseName, lines ...string) string {
 	return On(db.Server, Script(db.Database, lines...))
+}
+
+// AtPublisher is In for a published database, at its listener if it has been redirected to one.
+func AtPublisher(d *replication.Distributor, published facts.DatabaseName, lines ...string) string {
+	published.Server = cmp.Or(d.RedirectOf(published), published.Server)
+	return In(published, lines...)
 }
 
 // ChangePublication is the statement that sets a property of a transactional or snapshot publication.

@@ -4,4 +4,6 @@ package cleanup
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{watermarkHeld, distributionSpace}
+var Checks = []checks.Check{
+	watermarkHeld, scheduleTooRare, cleanupJob, fallingBehind, immediateSync, distributionSpace, retentionMismatch, maintenanceJob,
+}

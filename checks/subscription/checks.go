@@ -1,7 +1,9 @@
-// Package subscription checks delivery to each subscription.
+// Package subscription checks that each subscription is alive, whole and able to initialize.
 package subscription
 
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{}
+var Checks = []checks.Check{
+	inactive, nearDeactivation, expiring, uninitialized, notSubscribed, deliveredTwice, snapshotFolder,
+}

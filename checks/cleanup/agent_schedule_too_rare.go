@@ -1,0 +1,90 @@
+package cleanup
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/words"
+)
+
+var (
+	rareGap    = checks.Threshold{Name: "gap", Unit: checks.Hours, Default: 25, Meaning: "how long past the minimum retention an agent's runs may be apart"}
+	rareVolume = checks.Threshold{Name: "warning", Unit: checks.Commands, Default: 10_000_000, Meaning: "a warning, in commands that would pile up between two runs"}
+)
+
+var scheduleTooRare = checks.Check{
+	ID:       "agent-schedule-too-rare",
+	Title:    "A Distribution Agent runs so rarely that it will hold cleanup for its neighbours",
+	Severity: checks.Note,
+	Help: checks.Help{
+		Why: "Cleanup of a published database stops at the agent that is furthest behind. Between the runs of a weekly or monthly agent, " +
+			"everything that the database's other subscriptions deliver stays in the distribution database. A note; a warning " +
+			"when the commands there now, or their rate, come to 10 million by the next run.",
+		Quiet: "An agent that runs at least daily, or is its database's only one. Agents of immediate_sync publications, which never hold " +
+			"cleanup, and gaps that the retention covers anyway. An agent that holds cleanup now is reported as " +
+			"cleanup-watermark-held instead. A pull agent's schedule is seen only if its subscriber is scanned.",
+		Confirm: "On the server that runs the agent:\n" +
+			"\tEXEC msdb.dbo.sp_help_jobschedule @job_name = N'the agent''s job', @include_description = 1;",
+		Fix: "Schedule the Distribution Agent hourly, and leave the Snapshot Agent's schedule as it is. A run with nothing to deliver " +
+			"takes seconds, and moves the watermark.",
+	},
+	Scope:      checks.EachDistribution,
+	Needs:      slices.Concat(replication.WatermarkFacts, []facts.Kind{facts.JobSchedules}),
+	Thresholds: []checks.Threshold{rareGap, rareVolume},
+	Run: func(p *checks.Pass) {
+		for _, w := range checks.Distributor(p).Watermarks {
+			subscribers := slices.DeleteFunc(slices.Clone(w.Standings), func(s replication.Standing) bool {
+				return s.Agent.Virtual || !s.Agent.Active()
+			})
+			for _, s := range subscribers {
+				if len(subscribers) > 1 && s.Counts() && (!s.Holder || !isHeld(p, w)) {
+					judgeSchedule(p, w, s.Agent)
+				}
+			}
+		}
+	},
+}
+
+func judgeSchedule(p *checks.Pass, w *replication.Watermark, agent *replication.Agent) {
+	if agent.Mode == replication.ModeUnknown && agent.JobHost == nil && agent.Pull {
+		p.Partial(agent.Path(), "its schedule is on "+agent.RunsOn()+", whose jobs were not read")
+	}
+	if agent.Mode != replication.Scheduled || !agent.Job.Enabled {
+		return
+	}
+	gap := agent.Timetable().LongestGap(agent.JobHost.Now)
+	// The extra hour in the default is a daily agent's night when the clocks go back.
+	if gap <= max(w.Distributor.Retention.Min+p.Duration(rareGap), w.Retains()) {
+		return
+	}
+	f := checks.Finding{
+		Title: fmt.Sprintf("The agent for %s %s, and will hold cleanup for %s up to %s back",
+			agent.Label(), agent.Cadence(), w.Database.Name, words.Duration(gap)),
+		Detail: "Between its runs, cleanup cannot remove what the database's other subscriptions have delivered.",
+		Object: checks.OfAgent(agent), About: []checks.Subject{checks.AboutItself(agent)},
+		Evidence: checks.Evidence{
+			checks.Text("job", agent.Job.Name), checks.Text("schedule", agent.Cadence()).DataOnly(), checks.Seconds("longest_gap_seconds", gap),
+		},
+		Fix: checks.Fix{
+			Summary: "Also schedule this agent hourly. It delivers only what is new.",
+			SQL:     checks.On(agent.RunsOn(), scheduleEvery(agent.Job.Name, 60)), Caution: hourlyCaution(agent),
+		},
+	}
+	if next, scheduled := agent.Timetable().Next(agent.JobHost.Now); scheduled {
+		f.Evidence = append(f.Evidence, checks.Time("next_run", next))
+	}
+	if commands, upperBound := w.Commands(); commands > 0 && !upperBound {
+		// What is there has arrived since the oldest transaction, or since cleanup last ran.
+		const cleanupInterval = 10 * time.Minute
+		f.Size = float64(commands) * max(float64(gap)/float64(max(w.Span(), cleanupInterval)), 1)
+		f.Evidence = append(f.Evidence, checks.Count("would_keep", int64(f.Size)).Saying("about "+words.Plural(int64(f.Size), "command")+", at the present rate"))
+		if f.Size >= p.Limit(rareVolume) {
+			f.Severity = checks.Warning
+		}
+	}
+	p.Report(f)
+}

@@ -1,0 +1,160 @@
+package cleanup
+
+import (
+	"fmt"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/tsql"
+)
+
+// jobFacts are the groups that a maintenance job is judged on.
+var jobFacts = []facts.Kind{facts.Jobs, facts.JobSchedules, facts.JobRuns}
+
+// fault is why a maintenance job does not do its work. Its value is in the JSON evidence.
+type fault string
+
+const (
+	sound       fault = ""
+	missing     fault = "missing"
+	disabled    fault = "disabled"
+	unscheduled fault = "unscheduled"
+	failing     fault = "failing"
+	late        fault = "late"
+)
+
+// upkeep is one maintenance job that a server should have, as it is installed and as it was found.
+type upkeep struct {
+	server *facts.Server
+	// stockName, command, database and everyMinutes are what setting up replication installs.
+	stockName, command, database string
+	everyMinutes                 int
+	job                          *facts.Job
+}
+
+func (u upkeep) fault() fault {
+	switch {
+	case u.job == nil:
+		return missing
+	case !u.job.Enabled:
+		return disabled
+	case u.failure() != nil:
+		return failing
+	case !replication.TimetableOf(u.job).Recurs(u.server.Now):
+		return unscheduled
+	}
+	return sound
+}
+
+// failure is the step that failed in the last run, even if the job is set to report success after it.
+func (u upkeep) failure() *facts.JobRun {
+	runs := u.job.Runs
+	if len(runs) > 1 && runs[0].Step == 0 && runs[1].Step > 0 && runs[1].Outcome == facts.JobFailed && !runs[1].Started.Before(runs[0].Started) {
+		return &runs[1]
+	}
+	if len(runs) > 1 && runs[0].Step > 0 && runs[0].Outcome == facts.JobFailed {
+		return &runs[0]
+	}
+	return replication.LastFailure(u.job)
+}
+
+// phrase completes "The job …".
+func (u upkeep) phrase(f fault) string {
+	switch f {
+	case unscheduled:
+		return "has no schedule"
+	case failing:
+		return "failed on its last run" + u.cause()
+	}
+	return "is " + string(f)
+}
+
+func (u upkeep) cause() string {
+	if message := u.failure().Message; message.Number != 0 {
+		decoded := replication.Decode([]facts.LoggedError{{Message: message}})
+		return " with " + decoded.Headline()
+	}
+	return ""
+}
+
+func (u upkeep) evidence(f fault) checks.Evidence {
+	evidence := checks.Evidence{checks.Text("fault", string(f)).DataOnly()}
+	if u.job == nil {
+		return evidence
+	}
+	evidence = append(evidence, checks.Text("job", u.job.Name))
+	if !u.job.LastSuccess.IsZero() {
+		evidence = append(evidence, checks.Time("last_success", u.job.LastSuccess))
+	}
+	if f != failing {
+		return evidence
+	}
+	run := u.failure()
+	evidence = append(evidence, checks.Time("last_failure", run.Started))
+	if run.Message.Number != 0 {
+		evidence = append(evidence, checks.Number("error", run.Message.Number))
+	}
+	if run.Message.Object != "" {
+		evidence = append(evidence, checks.Text("concerns", run.Message.Object))
+	}
+	return evidence
+}
+
+func (u upkeep) fix(f fault) checks.Fix {
+	on := func(summary string, lines ...string) checks.Fix {
+		return checks.Fix{Summary: summary, SQL: checks.On(u.server.Name, lines...)}
+	}
+	if f == missing {
+		name := tsql.QuoteString(u.stockName)
+		return on("Create the job again, unless another scheduler runs this command.",
+			fmt.Sprintf("EXEC msdb.dbo.sp_add_job @job_name = %s;", name),
+			fmt.Sprintf("EXEC msdb.dbo.sp_add_jobstep @job_name = %s, @step_name = N'Run agent.', @database_name = %s,\n    @command = %s;",
+				name, tsql.QuoteString(u.database), tsql.QuoteString(u.command)),
+			scheduleEvery(u.stockName, u.everyMinutes),
+			fmt.Sprintf("EXEC msdb.dbo.sp_add_jobserver @job_name = %s;", name))
+	}
+	name := u.job.Name
+	history := fmt.Sprintf("EXEC msdb.dbo.sp_help_jobhistory @job_name = %s, @mode = N'FULL';", tsql.QuoteString(name))
+	switch f {
+	case disabled:
+		return on("Enable the job, unless it was disabled for work that is still going on.", checks.EnableJob(name))
+	case unscheduled:
+		return on("Give the job a schedule, unless another scheduler starts it.", scheduleEvery(name, u.everyMinutes))
+	case late:
+		return on("Start the job, and find out why SQL Server Agent has not run it to the end.", checks.StartJob(name), history)
+	}
+	message := u.failure().Message
+	switch info := replication.Explain(message.Number); {
+	case message.Topic == facts.JobOwnerRejected:
+		return on("Give the job an owner that can log in.", fmt.Sprintf(
+			"DECLARE @sa sysname = SUSER_SNAME(0x01);\nEXEC msdb.dbo.sp_update_job @job_name = %s, @owner_login_name = @sa;", tsql.QuoteString(name)))
+	case info.Meaning != "":
+		return on(info.Fix+" The job's history has the whole message.", history)
+	}
+	return on("Read the message in the job's history, and mend what it names.", history)
+}
+
+// distributesTransactions reports whether anything is put in MSrepl_commands. Until a transactional
+// or snapshot publication exists, SQL Server itself keeps the cleanup job disabled.
+func distributesTransactions(d *replication.Distributor) bool {
+	for _, publication := range d.Publications {
+		if publication.Type != facts.MergeReplication {
+			return true
+		}
+	}
+	return false
+}
+
+// cleansHere reports whether this server is the one to clean up the distribution database, and records why if not.
+func cleansHere(p *checks.Pass, d *replication.Distributor) bool {
+	switch {
+	case d.Database.OnSecondary():
+		p.Partial("", "this is a secondary replica, whose jobs are disabled by design: scan the primary")
+	case !distributesTransactions(d):
+		p.NotApplicable("no transactional or snapshot publication")
+	default:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,116 @@
+package cleanup
+
+import (
+	"fmt"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+)
+
+var maintenanceJob = checks.Check{
+	ID:       "maintenance-job-unhealthy",
+	Title:    "A replication maintenance job is missing, off or failing",
+	Severity: checks.Warning,
+	Help: checks.Help{
+		Why: "Replication installs three jobs besides distribution cleanup. History cleanup, one for each distribution database, keeps " +
+			"the agents' history tables small. The agent checkup marks agents that have stopped reporting. Expired subscription " +
+			"cleanup drops subscriptions that have passed their publication's retention and, in newer builds, deactivates those " +
+			"that have passed the distributor's. Reported when one is missing, disabled or unscheduled, or its last run failed. " +
+			"A publisher with no expired subscription cleanup is only a note.",
+		Quiet: "Renamed jobs, which are known by their steps. The alert response jobs, which are off by default. A secondary replica, " +
+			"and a distributor that has no publication yet.",
+		Confirm: "On that server:\n" +
+			"\tSELECT j.name, j.enabled FROM msdb.dbo.sysjobs AS j WHERE j.category_id IN (12, 16, 17);",
+		Fix: "Enable, schedule or recreate the job, or mend the error in its history.",
+	},
+	Scope: checks.EachServer,
+	Run: func(p *checks.Pass) {
+		if !p.Require(facts.Databases) {
+			return
+		}
+		duties := dutiesOf(p)
+		if len(duties) == 0 {
+			p.NotApplicable("neither a distributor nor a publisher")
+		} else if p.Require(jobFacts...) {
+			for _, duty := range duties {
+				duty.judge(p)
+			}
+		}
+	},
+}
+
+// duty is a maintenance job with what depends on it.
+type duty struct {
+	upkeep
+	role       facts.JobRole
+	work, harm string
+	caution    string
+	inDatabase bool            // each distribution database has its own
+	ifMissing  checks.Severity // zero if the server need not have it
+}
+
+func dutiesOf(p *checks.Pass) []duty {
+	var duties []duty
+	var distributes, publishes bool
+	for _, db := range p.Server.Databases {
+		if db.Skipped || db.OnSecondary() {
+			continue
+		}
+		publishes = publishes || db.IsPublished || db.IsMergePublished
+		unused := db.Distribution != nil && p.Server.Outcome(db, facts.DistributedPubs).Usable() && len(db.Distribution.Publications) == 0
+		if db.IsDistributor && !unused {
+			distributes = true
+			duties = append(duties, duty{
+				upkeep: upkeep{stockName: "Agent history clean up: " + db.Name, command: "EXEC dbo.sp_MShistory_cleanup @history_retention = 48", database: db.Name, everyMinutes: 10},
+				role:   facts.HistoryCleanupJob, inDatabase: true, ifMissing: checks.Warning,
+				work: "history cleanup job of the database " + db.Name,
+				harm: "The agents' history tables grow without limit, and Replication Monitor slows down.",
+			})
+		}
+	}
+	if distributes {
+		duties = append(duties, duty{
+			upkeep: upkeep{stockName: "Replication agents checkup", command: "EXEC sys.sp_replication_agent_checkup @heartbeat_interval = 10", database: "master", everyMinutes: 10},
+			role:   facts.CheckupJob, ifMissing: checks.Warning,
+			work: "replication agent checkup job",
+			harm: "An agent that hangs is never marked as failed, so Replication Monitor and its alerts stay green.",
+		})
+	}
+	if distributes || publishes {
+		expiry := duty{
+			upkeep: upkeep{stockName: "Expired subscription clean up", command: "EXEC sys.sp_expired_subscription_cleanup", database: "master", everyMinutes: minutesInDay},
+			role:   facts.ExpiryCleanupJob,
+			work:   "expired subscription cleanup job",
+			harm:   "Abandoned subscriptions are never removed, and can hold cleanup for ever.",
+			caution: "Its next run drops or deactivates every subscription that is past its retention. " +
+				"First synchronize those that subscription-expiring and subscription-near-deactivation report.",
+		}
+		if publishes {
+			expiry.ifMissing = checks.Note
+		}
+		duties = append(duties, expiry)
+	}
+	return duties
+}
+
+func (d duty) judge(p *checks.Pass) {
+	object := checks.Object{Kind: "job", Name: string(d.role)}
+	if d.inDatabase {
+		object.Database = d.database
+	}
+	d.server, d.job = p.Server, replication.UpkeepJob(p.Server, d.role, object.Database)
+	f := d.fault()
+	if f == sound || f == missing && d.ifMissing == 0 {
+		return
+	}
+	finding := checks.Finding{
+		Title: fmt.Sprintf("The %s %s", d.work, d.phrase(f)), Detail: d.harm,
+		Object: object, Evidence: d.evidence(f), Fix: d.fix(f),
+	}
+	finding.Fix.Caution = d.caution
+	if f == missing {
+		finding.Severity = d.ifMissing
+	}
+	p.Report(finding)
+}

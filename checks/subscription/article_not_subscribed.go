@@ -1,0 +1,85 @@
+package subscription
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/tsql"
+	"replcheck/internal/words"
+)
+
+var notSubscribed = checks.Check{
+	ID:       "article-not-subscribed",
+	Title:    "A subscription lacks an article of its publication",
+	Severity: checks.Warning,
+	Help: checks.Help{
+		Why: "Adding an article with sp_addarticle does not add it to existing subscriptions. The table is then published, the agents " +
+			"are green, and the subscriber never gets it. A warning when what is missing was added after everything that the " +
+			"subscriber has; otherwise the subscription looks partial on purpose, and it is a note.",
+		Quiet: "Merge publications, virtual subscriptions and deactivated ones. A subscribed article that only awaits its snapshot is " +
+			"subscription-uninitialized.",
+		Confirm: "In the published database, compare:\n" +
+			"\tEXEC sys.sp_helparticle @publication = N'the publication';\n" +
+			"\tEXEC sys.sp_helpsubscription @publication = N'the publication', @article = N'%';",
+		Fix: "Add the articles to the subscription, with sp_addsubscription for a push or sp_refreshsubscriptions for a pull subscription, " +
+			"then run the Snapshot Agent.",
+	},
+	Scope: checks.EachDistribution,
+	Needs: needs(facts.DistributedArticles, facts.UnsubscribedArticles),
+	Run: eachSubscription(func(p *checks.Pass, agent *replication.Agent) {
+		if len(agent.Unsubscribed) == 0 || agent.Deactivated() {
+			return
+		}
+		for _, publication := range agent.Publications {
+			lacking := slices.DeleteFunc(slices.Clone(publication.Articles), func(article facts.DistributedArticle) bool {
+				return !slices.Contains(agent.Unsubscribed, article.ID)
+			})
+			if len(lacking) > 0 {
+				p.Report(notSubscribedFinding(agent, publication, lacking))
+			}
+		}
+	}),
+}
+
+func notSubscribedFinding(agent *replication.Agent, publication *facts.DistributedPublication, lacking []facts.DistributedArticle) checks.Finding {
+	var names, statements []string
+	name := tsql.QuoteString(publication.Name)
+	for _, article := range lacking {
+		names = append(names, article.Name)
+		statements = append(statements, fmt.Sprintf(
+			"EXEC sys.sp_addsubscription @publication = %s, @article = %s,\n    @subscriber = %s, @destination_db = %s;",
+			name, tsql.QuoteString(article.Name), tsql.QuoteString(agent.Subscriber.Server), tsql.QuoteString(agent.Subscriber.Database)))
+	}
+	caution := snapshotCost
+	if agent.Pull {
+		statements = []string{"EXEC sys.sp_refreshsubscriptions @publication = " + name + ";"}
+		caution += " Every pull subscriber of the publication gets the articles."
+	}
+	if publication.ImmediateSync {
+		caution += " With immediate_sync, the snapshot is of every article."
+	}
+	scripts := append([]string{checks.AtPublisher(agent.Distributor, agent.Publisher, statements...)}, startSnapshots(agent.Distributor, publication)...)
+	f := checks.Finding{
+		Title:  fmt.Sprintf("%s does not get %s of the publication %s", agent.Subscriber, words.Plural(len(names), "article"), publication.Name),
+		Detail: "An article that is added to a publication is not added to its existing subscriptions, and no agent reports that.",
+		Object: objectOf(agent), Key: []string{publication.Name}, Size: float64(len(names)),
+		Evidence: checks.Evidence{checks.List("articles", names)},
+		Fix:      checks.Fix{Summary: "If the subscriber should have them, subscribe to them and make their snapshot.", SQL: strings.Join(scripts, "\n"), Caution: caution},
+	}
+	if initializedByHand(agent) {
+		f.Fix = checks.Fix{
+			Summary: "If the subscriber should have them, copy their rows while nobody writes to them, then run sp_addsubscription " +
+				"for each with @sync_type = N'replication support only'.",
+			Caution: "Changes made between the copy and the subscription are lost to the subscriber.",
+		}
+	}
+	// Article ids rise as articles are added.
+	if slices.ContainsFunc(agent.Delivered(publication), func(article facts.DistributedArticle) bool { return article.ID > lacking[len(lacking)-1].ID }) {
+		f.Severity = checks.Note
+	}
+	return f
+}
