@@ -29,7 +29,8 @@ bench:
 	go test -run '^$$' -bench . -benchmem -p 1 ./...
 
 standin:
-	@go run -tags standin ./internal/standin/serve "$(SCENARIO)"
+	@go build -tags standin -o bin/standin ./internal/standin/serve
+	@exec bin/standin "$(SCENARIO)"
 
 dist:
 	.ci/dist.sh "$(VERSION)" $(PLATFORMS)

@@ -7,8 +7,11 @@ package standin
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -88,20 +91,46 @@ func start(tb testing.TB, apply func(*Estate) error) *Estate {
 	return e
 }
 
+// Serve applies scenario files, prints each server's address and then "ready", and serves until ctx ends.
+func Serve(ctx context.Context, out io.Writer, paths ...string) error {
+	e, err := New(Options{})
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	for _, path := range paths {
+		if err := e.applyFile(ctx, path); err != nil {
+			return err
+		}
+	}
+	for _, server := range e.Servers() {
+		fmt.Fprintln(out, server.Name(), server.Address())
+	}
+	fmt.Fprintln(out, "ready")
+	<-ctx.Done()
+	return nil
+}
+
 // Apply runs more scenario text. Errors start with name and the line.
 func (e *Estate) Apply(name, scenario string) error {
+	return e.apply(context.Background(), name, scenario)
+}
+
+func (e *Estate) apply(ctx context.Context, name, scenario string) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	return errors.Join(e.engine.Apply(name, scenario), e.listen())
+	return errors.Join(e.engine.Apply(ctx, name, scenario), e.listen())
 }
 
 // ApplyFile runs the scenario in a file.
-func (e *Estate) ApplyFile(path string) error {
+func (e *Estate) ApplyFile(path string) error { return e.applyFile(context.Background(), path) }
+
+func (e *Estate) applyFile(ctx context.Context, path string) error {
 	scenario, err := textfile.Read(path)
 	if err != nil {
 		return err
 	}
-	return e.Apply(path, string(scenario))
+	return e.apply(ctx, path, string(scenario))
 }
 
 // listen opens a port for each server that has none yet.

@@ -188,20 +188,21 @@ func TestScenariosDefineUserObjects(t *testing.T) {
 func TestScenarioErrorsNameFileAndLine(t *testing.T) {
 	t.Parallel()
 	for scenario, want := range map[string]string{
-		"\n\nSELECT FROM":                                           "bad.sql:3: ",
-		"\nUPDATE MSsubscriptions SET status = 0":                   "bad.sql:2: Msg 208: Invalid object name 'MSsubscriptions' in database master of server DIST1",
-		"\n:connect SUB1\n\nUSE Sales":                              `bad.sql:4: Msg 911: Database 'Sales' does not exist on SUB1. Put ":connect PUB1" on a line above`,
-		"IF 1 = 1 BEGIN\nINSERT msdb..sysjobs (nam) VALUES (1) END": "bad.sql:2: Msg 207: Invalid column name 'nam' in dbo.sysjobs",
-		"UPDATE msdb..sysjobs SET nam = 1 WHERE 1 = 0":              "bad.sql:1: Msg 207",
-		"INSERT msdb..sysjobs (enabled) VALUES (300)":               "bad.sql:1: column enabled: Msg 8115",
-		"GO\nCREATE TRIGGER t ON Orders FOR INSERT AS RETURN":       "bad.sql:2: Msg 208",
-		"\nCREATE INDEX i ON Orders (a)":                            "bad.sql:2: Msg 208",
-		"\nEXEC sp_addpublication 'p'":                              "bad.sql:2: Msg 2812: Could not find stored procedure 'sp_addpublication'. A scenario can call standin.add_",
-		"USE distribution\nEXEC standin.add_subscription 'no'":      "bad.sql:2: Msg 50000: There is no publication",
-		"\nEXEC standin.set_rows 'x'":                               "bad.sql:2: Msg 201",
-		":connect PUB1\nDELETE Sales.dbo.Orders":                    "bad.sql:2: Msg 50000: The stand-in does not model the rows of user tables",
-		"RAISERROR('stop', 16, 1)":                                  "bad.sql:1: Msg 50000: stop",
-		"BEGIN TRAN\nROLLBACK":                                      "bad.sql:2: Msg 50000: The stand-in does not model ROLLBACK",
+		"\n\nSELECT FROM":                                            "bad.sql:3: ",
+		"\nUPDATE MSsubscriptions SET status = 0":                    "bad.sql:2: Msg 208: Invalid object name 'MSsubscriptions' in database master of server DIST1",
+		"\n:connect SUB1\n\nUSE Sales":                               `bad.sql:4: Msg 911: Database 'Sales' does not exist on SUB1. Put ":connect PUB1" on a line above`,
+		"IF 1 = 1 BEGIN\nINSERT msdb..sysjobs (nam) VALUES (1) END":  "bad.sql:2: Msg 207: Invalid column name 'nam' in dbo.sysjobs",
+		"UPDATE msdb..sysjobs SET nam = 1 WHERE 1 = 0":               "bad.sql:1: Msg 207",
+		"INSERT msdb..sysjobs (enabled) VALUES (300)":                "bad.sql:1: column enabled: Msg 8115",
+		"GO\nCREATE TRIGGER t ON Orders FOR INSERT AS RETURN":        "bad.sql:2: Msg 208",
+		"\nCREATE INDEX i ON Orders (a)":                             "bad.sql:2: Msg 208",
+		"\nEXEC sp_addpublication 'p'":                               "bad.sql:2: Msg 2812: Could not find stored procedure 'sp_addpublication'. A scenario can call standin.add_",
+		"USE distribution\nEXEC standin.add_subscription 'no'":       "bad.sql:2: Msg 50000: There is no publication",
+		"\nEXEC standin.set_rows 'x'":                                "bad.sql:2: Msg 201",
+		":connect PUB1\nDELETE Sales.dbo.Orders":                     "bad.sql:2: Msg 50000: The stand-in does not model the rows of user tables",
+		"INSERT distribution..MSdistribution_agents (id) VALUES (1)": "bad.sql:1: Msg 2627",
+		"RAISERROR('stop', 16, 1)":                                   "bad.sql:1: Msg 50000: stop",
+		"BEGIN TRAN\nROLLBACK":                                       "bad.sql:2: Msg 50000: The stand-in does not model ROLLBACK",
 	} {
 		if err := atNoon(t).Apply("bad.sql", scenario); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q\n got %v\nwant %s", scenario, err, want)

@@ -139,7 +139,21 @@ func (t *table) insertAll(columns []string, result sqltype.Result) error {
 		if err != nil {
 			return err
 		}
+		if err := t.checkID(given); err != nil {
+			return err
+		}
 		t.insert(given)
+	}
+	return nil
+}
+
+// checkID refuses an id that is taken. The rows of one failure share theirs in MSrepl_errors.
+func (t *table) checkID(given cells) error {
+	for i, traits := range t.Traits {
+		name := t.Columns[i].Name
+		if id := given[name]; traits.Identity && id != nil && t.Name != "MSrepl_errors" && t.first(name, id) != nil {
+			return sqltype.Errorf(2627, "Cannot insert duplicate key in object '%s': there is a row with %s %v.", t, name, id)
+		}
 	}
 	return nil
 }

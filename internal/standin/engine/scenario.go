@@ -27,7 +27,7 @@ func NewEstate(now time.Time) (*Estate, error) {
 		}
 		e.procedures[module.Name.Object] = procedure{module, fixtures.Procedures}
 	}
-	if err := e.Apply("fixtures/base/topology.sql", fixtures.Topology); err != nil {
+	if err := e.Apply(context.Background(), "fixtures/base/topology.sql", fixtures.Topology); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
@@ -36,12 +36,12 @@ func NewEstate(now time.Time) (*Estate, error) {
 var connectLine = regexp.MustCompile(`(?im)^[ \t]*:connect[ \t]+([^\s;]+).*$`)
 
 // Apply runs a scenario. Its errors start with the file name and line.
-func (e *Estate) Apply(file, scenario string) error {
+func (e *Estate) Apply(ctx context.Context, file, scenario string) error {
 	server, start := firstServer, 0
 	variables := map[string]sqltype.Typed{}
 	lines := tsql.NewLines(scenario)
 	for _, match := range append(connectLine.FindAllStringSubmatchIndex(scenario, -1), []int{len(scenario), len(scenario), 0, 0}) {
-		if err := e.applyTo(server, scenario[start:match[0]], variables); err != nil {
+		if err := e.applyTo(ctx, server, scenario[start:match[0]], variables); err != nil {
 			var located locatedError
 			errors.As(err, &located)
 			return fmt.Errorf("%s:%d: %w", file, lines.Line(int32(start)+located.offset), err)
@@ -51,7 +51,7 @@ func (e *Estate) Apply(file, scenario string) error {
 	return nil
 }
 
-func (e *Estate) applyTo(name, text string, variables map[string]sqltype.Typed) error {
+func (e *Estate) applyTo(ctx context.Context, name, text string, variables map[string]sqltype.Typed) error {
 	script, failure := parse(text)
 	if failure != nil {
 		return locatedError{failure, failure.Offset}
@@ -59,15 +59,15 @@ func (e *Estate) applyTo(name, text string, variables map[string]sqltype.Typed) 
 	if len(script.Batches) == 0 && name == firstServer {
 		return nil
 	}
-	server, err := e.connect(name)
+	server, err := e.connect(ctx, name)
 	if err != nil {
 		return err
 	}
-	return server.author(script, variables)
+	return server.author(ctx, script, variables)
 }
 
 // connect finds a server, or installs one.
-func (e *Estate) connect(name string) (*Server, error) {
+func (e *Estate) connect(ctx context.Context, name string) (*Server, error) {
 	for _, server := range e.servers {
 		if strings.EqualFold(server.name, name) {
 			return server, nil
@@ -78,18 +78,18 @@ func (e *Estate) connect(name string) (*Server, error) {
 		return nil, err
 	}
 	e.servers = append(e.servers, server)
-	return server, server.author(tsql.Parse(fixtures.Instance), map[string]sqltype.Typed{})
+	return server, server.author(ctx, tsql.Parse(fixtures.Instance), map[string]sqltype.Typed{})
 }
 
 // author runs part of a scenario, starting in master. Variables outlive GO and :connect.
-func (s *Server) author(script *tsql.Script, variables map[string]sqltype.Typed) error {
+func (s *Server) author(ctx context.Context, script *tsql.Script, variables map[string]sqltype.Typed) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	session := &Session{server: s, login: s.logins[AdminLogin], authoring: true, home: s.master}
 	session.Reset()
 	session.source, session.variables, session.cursors = script.Source, variables, map[string]*cursor{}
 	for _, batch := range script.Batches {
-		if err := session.runBatch(context.Background(), batch); err != nil {
+		if err := session.runBatch(ctx, batch); err != nil {
 			return err
 		}
 	}

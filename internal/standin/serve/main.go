@@ -15,29 +15,11 @@ import (
 )
 
 func main() {
-	if err := serve(os.Args[1:]); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := standin.Serve(ctx, os.Stdout, os.Args[1:]...)
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "standin:", err)
 		os.Exit(1)
 	}
-}
-
-func serve(scenarios []string) error {
-	estate, err := standin.New(standin.Options{})
-	if err != nil {
-		return err
-	}
-	defer estate.Close()
-	for _, path := range scenarios {
-		if err := estate.ApplyFile(path); err != nil {
-			return err
-		}
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	for _, server := range estate.Servers() {
-		fmt.Println(server.Name(), server.Address())
-	}
-	fmt.Println("ready")
-	<-ctx.Done()
-	return nil
 }
