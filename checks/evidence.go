@@ -78,7 +78,10 @@ func (i Item) DataOnly() Item { return i.Saying("") }
 
 // Label is the key as a person reads it: held_seconds is "Held".
 func (i Item) Label() string {
-	label := strings.TrimSuffix(strings.TrimSuffix(i.Key, "_seconds"), "_percent")
+	label := i.Key
+	for _, unit := range []string{"_seconds", "_percent", "_bytes"} {
+		label = strings.TrimSuffix(label, unit)
+	}
 	label = strings.ReplaceAll(label, "_", " ")
 	return strings.ToUpper(label[:1]) + label[1:]
 }

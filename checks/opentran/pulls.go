@@ -1,30 +1,28 @@
 package opentran
 
 import (
-	"strings"
-
 	"replcheck/checks"
 	"replcheck/internal/facts"
-	"replcheck/internal/tsql"
+	"replcheck/internal/rowversion"
 )
 
-// Pulls lists the code in the pass's database that is bounded by MIN_ACTIVE_ROWVERSION(),
-// which any open transaction there can hold back.
+// Pulls names the code in the pass's database that pulls by MIN_ACTIVE_ROWVERSION(), which any
+// open transaction there can hold back. If it finds none, code that could not be read is a gap.
 func Pulls(p *checks.Pass) []string {
 	if !p.Require(facts.Tables, facts.Columns, facts.Modules) {
 		return nil
 	}
 	var names []string
+	for _, module := range rowversion.PullsByMinActive(checks.Code(p)) {
+		names = append(names, checks.InModule(module).Name)
+	}
+	if len(names) > 0 || !p.Require(facts.CachedStatements, facts.StoredStatements) {
+		return names
+	}
 	for _, module := range p.Schema.Modules {
-		calls := false
-		tsql.WalkList(module.Body(), func(n tsql.Node) bool {
-			call, ok := n.(*tsql.Call)
-			calls = calls || ok && strings.EqualFold(call.Name.Object, "MIN_ACTIVE_ROWVERSION")
-			return !calls
-		})
-		if calls {
-			names = append(names, checks.InModule(module).Name)
+		if module.Unreadable != "" {
+			p.Unknown(checks.InModule(module).Name, module.Unreadable)
 		}
 	}
-	return names
+	return nil
 }

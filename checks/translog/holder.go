@@ -2,6 +2,7 @@ package translog
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"replcheck/checks"
@@ -99,7 +100,7 @@ func heldByLogReader(p *checks.Pass) holder {
 	db := p.Database
 	d, known := distributorOf(p)
 	if d == nil || !p.RequireOf(d.Server, d.Database, facts.Agents, facts.AgentHistory, facts.AgentFailures) {
-		return heldWithReaderUnseen(p)
+		return heldWithReaderUnseen(p, d != nil)
 	}
 	reader := d.LogReader(known)
 	switch {
@@ -134,7 +135,8 @@ func troubledReader(p *checks.Pass, reader *replication.Agent) holder {
 	return h
 }
 
-func heldWithReaderUnseen(p *checks.Pass) holder {
+// heldWithReaderUnseen is for a Log Reader whose state was not read. listed is set if a scanned distributor knows the database.
+func heldWithReaderUnseen(p *checks.Pass, listed bool) holder {
 	db := p.Database
 	switch {
 	case ownerIsMissing(db):
@@ -145,18 +147,30 @@ func heldWithReaderUnseen(p *checks.Pass) holder {
 		}
 	case db.IsSyncWithBackup:
 		return heldForBackup(p.Server.NameOf(db))
-	case p.Server.Distributor == nil && p.Has(facts.DistributorLinks):
+	case p.Server.Distributor == nil:
+		return cannotTell("It has a transactional publication, but the server shows no distributor. Either this login cannot see "+
+			"the link, or the publication is a leftover that came with a restored or attached copy.",
+			fmt.Sprintf("Run sp_get_distributor on %s. If there is a distributor, scan it as well. If not, remove the leftover with sp_removedbreplication.", p.Server.Name))
+	case !listed && db.GroupDatabaseID == "" && listsAllPublications(p.Estate.Server(p.Server.Distributor.DataSource)):
 		return holder{
-			cause: leftoverCause, headline: "is held for a publication on a server that has no distributor",
-			detail: "The publication probably came with a restored or attached copy, and no Log Reader can serve it here.",
-			fix:    removeReplication(p),
+			cause: leftoverCause, headline: "is held for a publication that its distributor does not know",
+			detail: "Such a leftover comes with a restored or attached copy, or outlives a rebuilt distributor, and no Log Reader serves it.",
+			fix: checks.Fix{
+				Summary: fmt.Sprintf("Make sure that the distributor does not know %s by another name. Then remove the leftover there with sp_removedbreplication.", p.Server.Name),
+				Caution: "That removes the database's publications. Any that are still wanted must be created again, and their subscribers initialized again.",
+			},
 		}
 	}
-	fix := "Scan its distributor as well, to see the Log Reader."
-	if p.Server.Distributor != nil {
-		fix = fmt.Sprintf("Scan its distributor as well (-S %s), to see the Log Reader.", p.Server.Distributor.DataSource)
-	}
-	return cannotTell("The usual cause is the Log Reader, whose history is on the distributor and was not read.", fix)
+	return cannotTell("The usual cause is the Log Reader, whose history is on the distributor and was not read.",
+		fmt.Sprintf("Scan its distributor as well (-S %s), to see the Log Reader.", p.Server.Distributor.DataSource))
+}
+
+// listsAllPublications reports whether every distribution database of a server was read, so that what none lists is not there.
+func listsAllPublications(distributor *facts.Server) bool {
+	return distributor != nil && distributor.Outcome(nil, facts.Databases).Usable() && !slices.ContainsFunc(distributor.Databases, func(db *facts.Database) bool {
+		unread := func(kind facts.Kind) bool { return distributor.Outcome(db, kind).Status != facts.Complete }
+		return db.IsDistributor && (unread(facts.DistributedPubs) || unread(facts.ReplicationServers))
+	})
 }
 
 func heldForBackup(db facts.DatabaseName) holder {

@@ -18,6 +18,9 @@ type Feeds struct {
 	Pulls []*Pull
 	// Anchors are the uses of @@DBTS that serve a pull which is not in the input.
 	Anchors []Mark
+
+	// safeAnchors are the modules that hand MIN_ACTIVE_ROWVERSION() to a client to pull by.
+	safeAnchors []*facts.Module
 }
 
 // Pull is a read of the rows whose version lies above a mark.
@@ -64,6 +67,11 @@ func Find(program *flow.Program) *Feeds {
 	})
 	d.resume(feeds.Pulls)
 	feeds.Anchors = d.loneAnchors(feeds.Pulls)
+	for _, h := range d.anchors {
+		if slices.ContainsFunc(h.Value.Terms(), func(t flow.Term) bool { return t.Kind == flow.MinActive && !t.Inexact }) {
+			feeds.safeAnchors = append(feeds.safeAnchors, h.trace.Module)
+		}
+	}
 	feeds.Pulls = slices.DeleteFunc(feeds.Pulls, func(p *Pull) bool { return !p.settle() })
 	return feeds
 }
@@ -73,10 +81,11 @@ func compareModules(a, b *facts.Module) int {
 	return cmp.Or(cmp.Compare(min(len(b.Name.Schema), 1), min(len(a.Name.Schema), 1)), cmp.Compare(a.Name.String(), b.Name.String()))
 }
 
-// PullsByMinActive lists the modules with a pull that waits for MIN_ACTIVE_ROWVERSION() to advance.
+// PullsByMinActive lists the modules with a pull, or an anchor for one, that waits for MIN_ACTIVE_ROWVERSION() to advance.
 func PullsByMinActive(program *flow.Program) []*facts.Module {
-	var modules []*facts.Module
-	for _, pull := range Find(program).Pulls {
+	feeds := Find(program)
+	modules := slices.Compact(feeds.safeAnchors)
+	for _, pull := range feeds.Pulls {
 		module := pull.Access.At.Module()
 		if slices.ContainsFunc(pull.marks(), Mark.waitsForWriters) && !slices.Contains(modules, module) {
 			modules = append(modules, module)

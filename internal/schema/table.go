@@ -153,7 +153,7 @@ func (t table) addConstraint(def *tsql.Constraint) {
 	case tsql.ForeignKeyConstraint:
 		key := &facts.ForeignKey{
 			Name: def.Name, References: facts.NameOf(def.References), NotForReplication: def.NotForReplication,
-			OnDelete: refActions[def.OnDelete], OnUpdate: refActions[def.OnUpdate],
+			OnDelete: refActions[def.OnDelete], OnUpdate: refActions[def.OnUpdate], ReferencedColumns: def.RefColumns,
 		}
 		for _, column := range def.Columns {
 			key.Columns = append(key.Columns, column.Name)

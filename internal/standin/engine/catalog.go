@@ -117,6 +117,8 @@ func (d *database) objectID(name facts.ObjectName) int {
 type catalogWriter struct {
 	db       *database
 	previous map[string]*row
+	// current is the schema being written.
+	current *facts.Schema
 }
 
 func (w *catalogWriter) add(view string, parts ...cells) {

@@ -177,6 +177,9 @@ func (t *table) afterWrite(r *row) {
 	switch t.Name {
 	case "databases":
 		t.db.server.attach(r)
+		if r.get("replica_id") != nil && r.get("group_database_id") == nil {
+			r.assign(cells{"group_database_id": t.db.server.estate.newGUID()})
+		}
 	case "sysarticles":
 		t.db.updateTable(r.get("objid"), cells{"is_replicated": true, "is_published": true})
 	case "sysmergearticles":

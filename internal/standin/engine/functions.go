@@ -67,7 +67,7 @@ func (s *Session) state(name string) (sqltype.Type, value, bool) {
 	case "@@DBTS":
 		return sqltype.Rowversion, sqltype.FromRowversion(s.db.lastRowversion), true
 	case "MIN_ACTIVE_ROWVERSION":
-		return sqltype.Rowversion, sqltype.FromRowversion(cmp.Or(s.db.oldestActive, s.db.lastRowversion+1)), true
+		return sqltype.Rowversion, sqltype.FromRowversion(s.db.minActiveRowversion()), true
 	case "@@SPID":
 		return integer, ownSessionID, true
 	case "@@ROWCOUNT":

@@ -212,8 +212,22 @@ func (s *Session) setSpaceUsed() error {
 }
 
 func (s *Session) setRowversion() error {
-	var oldest int64
+	last := s.variables["@dbts"].Value.(int64)
+	oldest := last + 1
 	override(s, "@min_active", &oldest)
-	s.db.lastRowversion, s.db.oldestActive = uint64(s.variables["@dbts"].Value.(int64)), uint64(oldest)
+	s.db.lastRowversion, s.db.oldestActive = uint64(last), uint64(oldest)
 	return nil
+}
+
+// minActiveRowversion is what a scenario has set. Otherwise a transaction that has written here holds back half of all versions.
+func (d *database) minActiveRowversion() uint64 {
+	if d.oldestActive != 0 {
+		return d.oldestActive
+	}
+	for _, open := range d.view("dm_tran_database_transactions").where("database_id", d.entry.get("database_id")) {
+		if open.get("database_transaction_begin_time") != nil {
+			return d.lastRowversion / 2
+		}
+	}
+	return d.lastRowversion + 1
 }

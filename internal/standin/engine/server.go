@@ -195,7 +195,7 @@ type database struct {
 	users     map[string]*principal
 	// guest lets in any login that has no user.
 	guest bool
-	// lastRowversion is @@DBTS. oldestActive is 0 if no transaction holds a version.
+	// lastRowversion is @@DBTS. oldestActive is 0 unless a scenario has set it.
 	lastRowversion, oldestActive uint64
 }
 

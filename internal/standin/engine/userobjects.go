@@ -18,6 +18,7 @@ var objectTypes = map[string]string{
 }
 
 func (w *catalogWriter) schema(schema *facts.Schema) {
+	w.current = schema
 	for _, table := range schema.Tables {
 		if !table.Incomplete {
 			w.table(table)
@@ -79,6 +80,7 @@ func (w *catalogWriter) table(table *facts.Table) {
 			w.add("foreign_key_columns", cells{
 				"constraint_object_id": object["object_id"], "constraint_column_id": n + 1, "referenced_object_id": referenced,
 				"parent_object_id": object["parent_object_id"], "parent_column_id": columnID(table, column),
+				"referenced_column_id": w.referencedColumnID(key, n),
 			})
 		}
 	}
@@ -88,6 +90,23 @@ func (w *catalogWriter) table(table *facts.Table) {
 			"is_disabled": check.Disabled, "is_not_for_replication": check.NotForReplication,
 		})
 	}
+}
+
+// referencedColumnID finds the parent's column for a key's nth. A key that lists none refers to the primary key.
+func (w *catalogWriter) referencedColumnID(key *facts.ForeignKey, n int) int {
+	parent := w.current.Table(key.References)
+	if parent == nil {
+		return 0
+	}
+	if n < len(key.ReferencedColumns) {
+		return columnID(parent, key.ReferencedColumns[n])
+	}
+	for _, index := range parent.Indexes {
+		if index.Primary && n < len(index.Keys) {
+			return columnID(parent, index.Keys[n].Column)
+		}
+	}
+	return 0
 }
 
 func columnID(table *facts.Table, name string) int {

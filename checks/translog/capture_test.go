@@ -1,0 +1,62 @@
+package translog
+
+import (
+	"fmt"
+	"testing"
+
+	"replcheck/checks/checktest"
+	"replcheck/fixtures/estates"
+)
+
+func capturedUpTo(minutesAgo int) string {
+	return fmt.Sprintf("UPDATE cdc.lsn_time_mapping SET tran_end_time = DATEADD(minute, -%d, GETDATE());\n", minutesAgo)
+}
+
+func captureEnded(minutesAgo, outcome int) string {
+	return capturedUpTo(minutesAgo) + fmt.Sprintf("EXEC standin.add_job_run N'cdc.Ledger_capture', %d, %d, 0, 22859;\n", minutesAgo, outcome)
+}
+
+func TestCaptureStalled(t *testing.T) {
+	const (
+		failed, cancelled = 0, 3
+		logHasRoom        = "UPDATE sys.databases SET log_reuse_wait = 0 WHERE name = N'Ledger';\n"
+		noJob             = "DELETE msdb.dbo.cdc_jobs; DELETE msdb.dbo.sysjobs WHERE name = N'cdc.Ledger_capture';\n"
+		everyHour         = "UPDATE msdb.dbo.cdc_jobs SET continuous = 0;" +
+			"UPDATE msdb.dbo.sysschedules SET freq_type = 4, freq_interval = 1, freq_subday_type = 8, freq_subday_interval = 1;\n"
+	)
+	warning := []string{"warning cdc-capture-stalled"}
+	withLog := []string{"critical cdc-capture-stalled", "> warning log-held-by-replication"}
+	checktest.Cases(t, estates.Capture, Checks, []checktest.Case{
+		{Name: "stopped for 14 minutes", Scenario: captureEnded(14, cancelled)},
+		{Name: "stopped for 15 minutes", Scenario: logHasRoom + captureEnded(15, cancelled), Want: warning, Says: []string{"is not running", "@job_name = N'cdc.Ledger_capture'"}},
+		{Name: "stopped for 239 minutes", Scenario: logHasRoom + captureEnded(239, cancelled), Want: warning},
+		{
+			Name: "stopped for 4 hours", Scenario: captureEnded(240, cancelled), Want: withLog,
+			Says: []string{"holding the log", `"held_by":"change data capture"`}, Never: []string{"sp_repldone", "SIMPLE", "hrink"},
+		},
+		{Name: "failed", Scenario: captureEnded(600, failed), Want: withLog, Says: []string{"has failed", `"error":22859`}},
+		{
+			Name: "disabled", Scenario: captureEnded(600, cancelled) + "UPDATE msdb.dbo.sysjobs SET enabled = 0;",
+			Want: withLog, Says: []string{"is disabled", "@enabled = 1"},
+		},
+		{Name: "lost in a restore", Scenario: capturedUpTo(600) + noJob, Want: withLog, Says: []string{"is missing", "sp_cdc_add_job"}},
+		{Name: "scanned by an outside scheduler", Scenario: noJob},
+		{
+			Name: "retrying", Want: withLog, Says: []string{"failing and retrying"},
+			Scenario: capturedUpTo(600) + `INSERT msdb.dbo.sysjobhistory (job_id, step_id, run_status, run_date, run_time)
+				SELECT job_id, 1, 2, CONVERT(char(8), GETDATE(), 112), REPLACE(CONVERT(char(8), GETDATE(), 108), ':', '') FROM msdb.dbo.cdc_jobs;`,
+		},
+		{Name: "running on tables that never change", Scenario: capturedUpTo(64800) + "EXEC standin.set_space_used N'LOG', 49;"},
+		{Name: "running, with the log half full", Scenario: capturedUpTo(600) + "EXEC standin.set_space_used N'LOG', 50;", Want: withLog, Says: []string{"no progress"}},
+		{Name: "between scheduled runs", Scenario: everyHour + captureEnded(50, 1)},
+		{
+			Name: "SQL Server Agent is stopped", Want: withLog, Says: []string{"is not running"},
+			Scenario: capturedUpTo(600) + "UPDATE sys.dm_server_services SET status = 1 WHERE servicename LIKE N'%Agent%';",
+		},
+		{Name: "switched on and unused", Scenario: logHasRoom + capturedUpTo(600) + noJob + "DELETE cdc.change_tables;"},
+		{
+			Name:     "the Log Reader captures",
+			Scenario: "UPDATE sys.databases SET is_cdc_enabled = 1 WHERE name = N'Sales'; INSERT Sales.cdc.change_tables (capture_instance) VALUES (N'dbo_Orders');",
+		},
+	}...)
+}
