@@ -4,4 +4,4 @@ package identity
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{rangeLow, typeExhaustion}
+var Checks = []checks.Check{nfrTrigger, nfrWorkaround, rangeLow, typeExhaustion}

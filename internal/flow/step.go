@@ -74,7 +74,8 @@ type Branch struct {
 	returns *Frame // the frame that the arm always returns from
 }
 
-func (b *Branch) within(outer *Branch) bool {
+// Within reports whether b is outer or lies inside it. Every branch lies inside nil.
+func (b *Branch) Within(outer *Branch) bool {
 	for ; b != outer; b = b.Parent {
 		if b == nil {
 			return false
@@ -96,7 +97,7 @@ func (s *Step) Reaches(later *Step) bool {
 	if later.Index < s.Index {
 		return false
 	}
-	for own := s.Branch; own != nil && !later.Branch.within(own); own = own.Parent {
+	for own := s.Branch; own != nil && !later.Branch.Within(own); own = own.Parent {
 		if own.returns != nil && later.Frame.within(own.returns) {
 			return false
 		}
@@ -111,7 +112,7 @@ func (s *Step) Reaches(later *Step) bool {
 
 // Precedes reports whether s has run whenever later runs.
 func (s *Step) Precedes(later *Step) bool {
-	return s.Index <= later.Index && later.Branch.within(s.Branch)
+	return s.Index <= later.Index && later.Branch.Within(s.Branch)
 }
 
 // SQL is part of the step's statement as written. It fails if some of that is known only at run time.
