@@ -39,15 +39,29 @@ func (r *run) from(source tsql.Source, sc *scope) (empty bool) {
 	return rel.empty
 }
 
-// rows is a VALUES list.
+// constantRows is how many rows of a VALUES list give their constants: more than a value can keep apart.
+const constantRows = 2 * MaxVariants
+
+// rows is a VALUES list. A column's expression that an earlier row spelt alike adds nothing.
 func (r *run) rows(rows [][]tsql.Expr, sc *scope) *relation {
-	rel := &relation{}
-	for _, row := range rows {
+	type cell struct {
+		column int
+		text   string
+	}
+	rel, seen := &relation{}, map[cell]bool{}
+	for n, row := range rows {
 		for i, e := range row {
-			if value := r.eval(e, sc); i == len(rel.items) {
-				rel.items = append(rel.items, item{Output: Output{Value: value}})
-			} else {
-				rel.items[i].Value = either(rel.items[i].Value, value)
+			if i == len(rel.items) {
+				rel.items = append(rel.items, item{Output: Output{Value: r.eval(e, sc)}})
+				continue
+			}
+			column, written := &rel.items[i], cell{i, e.Pos().Text(r.frame.code.text)}
+			switch _, isLiteral := e.(*tsql.Literal); {
+			case i < len(rows[0]) && written.text == rows[0][i].Pos().Text(r.frame.code.text):
+			case isLiteral && n >= constantRows:
+				column.Value = column.Value.opened()
+			case !seen[written]:
+				column.Value, seen[written] = either(column.Value, r.eval(e, sc)), true
 			}
 		}
 	}
