@@ -50,8 +50,9 @@ var Links = []Link{
 	// What an agent's trouble costs.
 	{agentDown, SameAgent, undelivered},
 	{[]string{"agent-blocked", "large-transaction", "subscription-uninitialized", "agent-schedule-too-rare"}, SameAgent, undelivered},
+	{[]string{"delivery-backlog"}, SameAgent, []string{"subscription-near-deactivation", "cleanup-watermark-held"}},
 	// A held watermark takes the place of agent-schedule-too-rare, and so explains what the schedule does.
-	{[]string{"cleanup-watermark-held"}, SameSchedule, []string{"delivery-backlog", "subscription-near-deactivation", "subscription-expiring"}},
+	{[]string{"cleanup-watermark-held"}, SameSchedule, []string{"subscription-near-deactivation", "subscription-expiring"}},
 	{agentDown, SameSnapshot, []string{"subscription-uninitialized"}},
 	{[]string{"ag-holds-logreader"}, SameLog, unreadLog},
 	{agentDown, SameLog, unreadLog},

@@ -64,6 +64,15 @@ func (t terminal) heading(text string) { t.paragraph("", text, color.Bold) }
 
 // table writes plain cells in columns, or as one block a row where the columns do not fit.
 func (t terminal) table(header []string, rows [][]string) error {
+	fits, err := t.columns(header, rows)
+	if !fits {
+		t.blocks(header, rows)
+	}
+	return err
+}
+
+// columns writes a table if it fits the width, and otherwise nothing.
+func (t terminal) columns(header []string, rows [][]string) (fits bool, err error) {
 	var drawn bytes.Buffer
 	table := tablewriter.NewTable(&drawn,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
@@ -77,20 +86,19 @@ func (t terminal) table(header []string, rows [][]string) error {
 		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}))
 	table.Header(header)
 	if err := table.Bulk(rows); err != nil {
-		return err
+		return false, err
 	}
 	if err := table.Render(); err != nil {
-		return err
+		return false, err
 	}
 	lines := strings.Split(strings.TrimRight(drawn.String(), "\n"), "\n")
 	if width(lines[0]) > t.Width {
-		t.blocks(header, rows)
-		return nil
+		return false, nil
 	}
 	for _, line := range lines {
 		t.line(line)
 	}
-	return nil
+	return true, nil
 }
 
 func (t terminal) blocks(header []string, rows [][]string) {

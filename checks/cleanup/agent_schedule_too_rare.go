@@ -33,12 +33,12 @@ var scheduleTooRare = checks.Check{
 			"takes seconds, and moves the watermark.",
 	},
 	Scope:      checks.EachDistribution,
-	Needs:      slices.Concat(replication.WatermarkFacts, []facts.Kind{facts.JobSchedules}),
+	Needs:      slices.Concat(replication.WatermarkFacts, []facts.Kind{facts.Jobs, facts.JobSchedules}),
 	Thresholds: []checks.Threshold{rareGap, rareVolume},
 	Run: func(p *checks.Pass) {
 		for _, w := range checks.Distributor(p).Watermarks {
 			subscribers := slices.DeleteFunc(slices.Clone(w.Standings), func(s replication.Standing) bool {
-				return s.Agent.Virtual || !s.Agent.Active()
+				return !s.Agent.Active()
 			})
 			for _, s := range subscribers {
 				if len(subscribers) > 1 && s.Counts() && (!s.Holder || !isHeld(p, w)) {

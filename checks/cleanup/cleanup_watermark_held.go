@@ -30,7 +30,7 @@ var watermarkHeld = checks.Check{
 			"A warning once the hold is a day older than the minimum retention; critical once it passes the maximum retention too.",
 		Quiet: "An idle database, which has no transaction past the holder. Agents of immediate_sync publications, and inactive " +
 			"or uninitialized subscriptions, which cleanup ignores. A hold shorter than the maximum retention where " +
-			"immediate_sync keeps the commands that long anyway. An agent that is loading its snapshot is only a note.",
+			"immediate_sync keeps the commands that long anyway. An agent that is loading its snapshot is one step less severe.",
 		Confirm: "replcheck watermark shows every agent's position. Or, in the distribution database, look for the lowest xact_seqno of each published database:\n" +
 			"\tSELECT a.publisher_db, a.name, h.time, h.xact_seqno\n" +
 			"\tFROM dbo.MSdistribution_agents AS a\n" +
@@ -46,6 +46,7 @@ var watermarkHeld = checks.Check{
 	Needs:      replication.WatermarkFacts,
 	Thresholds: []checks.Threshold{heldWarning},
 	Run: func(p *checks.Pass) {
+		p.Require(facts.Jobs) // a hold is worth reporting even so
 		for _, w := range checks.Distributor(p).Watermarks {
 			if isHeld(p, w) {
 				p.Report(heldFinding(w))
@@ -75,7 +76,7 @@ func heldFinding(w *replication.Watermark) checks.Finding {
 	d, holders := w.Distributor, w.Holders()
 	commands, kept := keptCommands(w)
 	f := checks.Finding{
-		Object: publishedDatabase(w), Size: float64(commands),
+		Severity: checks.Warning, Object: publishedDatabase(w), Size: float64(commands),
 		About: []checks.Subject{checks.AboutDistribution(d.Name)},
 	}
 	if w.Held() >= d.Retention.Max {
@@ -131,8 +132,7 @@ func blameAgents(f *checks.Finding, w *replication.Watermark, holders []*replica
 	}
 	f.Fix = releaseFix(holders)
 	if !slices.ContainsFunc(holders, func(a *replication.Agent) bool { return !loadsSnapshot(a) }) {
-		// The hold ends when the load does. One that outlasts the retention is worth a look.
-		f.Severity = map[checks.Severity]checks.Severity{0: checks.Note, checks.Critical: checks.Warning}[f.Severity]
+		f.Severity-- // the hold ends when the load does
 	}
 }
 
@@ -193,11 +193,14 @@ func lag(s replication.Standing) string {
 func releaseFix(holders []*replication.Agent) checks.Fix {
 	const orDrop = " If the subscriber is gone for good, drop the subscription."
 	startable := slices.DeleteFunc(slices.Clone(holders), func(a *replication.Agent) bool {
-		return !a.Active() || !atRest(a) && a.State != replication.Stopped
+		return a.Virtual || !a.Active() || !atRest(a) && a.State != replication.Stopped
 	})
 	switch holder := holders[0]; {
 	case len(startable) > 0:
 		return startFix(startable)
+	case holder.Virtual:
+		return checks.Fix{Summary: "The holder is a placeholder that immediate_sync left behind, and has no job to run. " +
+			"Compare the publication's immediate_sync at the publisher and here."}
 	case loadsSnapshot(holder):
 		return checks.Fix{Summary: "Let the snapshot finish loading: the hold ends when it does."}
 	case !holder.Active():

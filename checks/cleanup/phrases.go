@@ -10,7 +10,7 @@ import (
 	"replcheck/internal/words"
 )
 
-const largeFirstCleanup = "The first cleanup afterwards has a lot to delete, and can block the agents while it runs."
+const largeFirstCleanup = "If many commands have piled up, the first cleanup afterwards is large, and can block the agents."
 
 func publishedDatabase(w *replication.Watermark) checks.Object {
 	return checks.Object{Kind: "published-database", Name: w.Database.Name.String()}

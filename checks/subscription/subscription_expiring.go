@@ -47,7 +47,7 @@ var expiring = checks.Check{
 		}
 		retention, silence := replication.Hours(first.RetentionHours), agent.Silence()
 		severity, near := checks.Grade(silence, share(retention, p.Limit(expiryWarning)), share(retention, p.Limit(expiryCritical)))
-		if near && !runsWithin(agent, retention-silence) {
+		if near && !runsWithin(p, agent, retention-silence) {
 			p.Report(expiringFinding(agent, first, severity))
 		}
 	}),
@@ -69,7 +69,8 @@ func expiringFinding(agent *replication.Agent, publication *facts.DistributedPub
 		Fix: checks.Fix{
 			Summary: advice + " If it is meant to run this seldom, lengthen the publication's retention.",
 			SQL: strings.Join(append(scripts,
-				checks.AtPublisher(agent.Distributor, agent.Publisher, checks.ChangePublication(publication.Name, "retention", longer))), "\n"),
+				checks.AtPublisher(agent.Distributor, agent.Publisher,
+					checks.Comment("Only if it is meant to run this seldom"), checks.ChangePublication(publication.Name, "retention", longer))), "\n"),
 			Caution: "A longer retention also lets an abandoned subscription hold cleanup for longer.",
 		},
 	}

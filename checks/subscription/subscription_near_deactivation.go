@@ -47,7 +47,7 @@ var nearDeactivation = checks.Check{
 			}
 			return
 		}
-		if severity, near := checks.Grade(waiting, warning, critical); near && !runsWithin(agent, critical-waiting) {
+		if severity, near := checks.Grade(waiting, warning, critical); near && !runsWithin(p, agent, critical-waiting) {
 			p.Report(nearDeactivationFinding(agent, severity, waiting))
 		}
 	}),
@@ -85,7 +85,7 @@ func nearDeactivationFinding(agent *replication.Agent, severity checks.Severity,
 		}, agentEvidence(agent)...),
 		Fix: checks.Fix{
 			Summary: advice + " If it cannot catch up in time, raise the maximum retention first.",
-			SQL:     strings.Join(append(scripts, checks.On(d.Name.Server, checks.ChangeRetention(d, "max_distretention", longer))), "\n"),
+			SQL:     strings.Join(append(scripts, checks.On(d.Name.Server+", only to buy time", checks.ChangeRetention(d, "max_distretention", longer))), "\n"),
 			Caution: "The distribution database needs room for the longer retention. Set it back afterwards.",
 		},
 	}

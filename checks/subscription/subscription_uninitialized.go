@@ -45,7 +45,7 @@ var uninitialized = checks.Check{
 			return
 		}
 		since := awaitedSince(agent, stalled)
-		if severity, late := checks.Grade(agent.Distributor.Since(since), p.Duration(awaitWarning), p.Duration(awaitCritical)); late {
+		if severity, late := checks.Grade(agent.Distributor.Since(since), p.Duration(awaitWarning), p.Duration(awaitCritical)); late && p.Require(facts.Jobs, facts.JobSchedules) {
 			p.Report(uninitializedFinding(agent, stalled, since, severity))
 		}
 	}),

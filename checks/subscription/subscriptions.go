@@ -61,8 +61,15 @@ func initializedByHand(agent *replication.Agent) bool {
 }
 
 // runsWithin reports whether a sound agent's schedule will run it in time.
-func runsWithin(agent *replication.Agent, left time.Duration) bool {
-	if agent.Mode != replication.Scheduled || agent.State != replication.Finished || !agent.Job.Enabled {
+// If the schedule could not be read, that is recorded and the answer is yes.
+func runsWithin(p *checks.Pass, agent *replication.Agent, left time.Duration) bool {
+	if left <= 0 || agent.State != replication.Finished {
+		return false
+	}
+	if !schedulesRead(p, agent) {
+		return true
+	}
+	if agent.Mode != replication.Scheduled || !agent.Job.Enabled {
 		return false
 	}
 	now, timetable := agent.JobHost.Now, agent.Timetable()
@@ -70,6 +77,12 @@ func runsWithin(agent *replication.Agent, left time.Duration) bool {
 	// One that missed its last run is not to be trusted with the next.
 	due, _ := timetable.Previous(now.Add(-replication.Heartbeat))
 	return next.Sub(now) < left && !agent.LastReport.Before(due)
+}
+
+// schedulesRead records a gap if the agent's job is on a scanned server that did not show its schedule.
+func schedulesRead(p *checks.Pass, agent *replication.Agent) bool {
+	host := p.Estate.Server(agent.RunsOn())
+	return host == nil || p.RequireOf(host, nil, facts.Jobs, facts.JobSchedules)
 }
 
 // agentEvidence says how the agent runs, what is wrong with it, and when it last reported.

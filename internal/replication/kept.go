@@ -63,7 +63,7 @@ func (w *Watermark) Overdue() time.Duration {
 	return max(overdue, 0)
 }
 
-// passed is when the agent moved beyond a seqno. It is zero if that was before its last few runs.
+// passed is when the agent moved beyond a seqno. It is zero if its history shows no sign of that.
 func (a *Agent) passed(seqno facts.Seqno) time.Time {
 	var beyond *facts.HistoryRow
 	for i, row := range a.History {
@@ -74,7 +74,7 @@ func (a *Agent) passed(seqno facts.Seqno) time.Time {
 		}
 	}
 	switch {
-	case beyond == nil, beyond.Started.Before(a.History[0].Started):
+	case beyond == nil, beyond.Status == facts.RunIdle, beyond.Started.Before(a.History[0].Started):
 		return time.Time{}
 	case beyond.Status == facts.RunSucceeded:
 		return beyond.Time

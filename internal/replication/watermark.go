@@ -8,10 +8,11 @@ import (
 	"replcheck/internal/facts"
 )
 
-// WatermarkFacts are the groups without which a watermark would be a guess.
+// WatermarkFacts are the groups without which a watermark would be a guess. Without
+// facts.Jobs it is still worked out, from the retention that msdb has on record.
 var WatermarkFacts = []facts.Kind{
 	facts.PublishedDatabases, facts.DistributedPubs, facts.Agents, facts.AgentSubscriptions,
-	facts.AgentPositions, facts.AgentHistory, facts.Jobs, facts.DistributionSettings, facts.RetentionCutoffs,
+	facts.AgentPositions, facts.AgentHistory, facts.DistributionSettings, facts.RetentionCutoffs,
 }
 
 // Watermark is how far distribution cleanup may go in one published database, as
@@ -20,7 +21,7 @@ var WatermarkFacts = []facts.Kind{
 type Watermark struct {
 	Distributor *Distributor
 	Database    *facts.PublishedDatabase
-	// Standings has every Distribution Agent: those that count first, the furthest behind at the top.
+	// Standings has every real Distribution Agent: those that count first, the furthest behind at the top.
 	Standings []Standing
 
 	// Hold is the position that cleanup stays below. It is nil if nothing holds cleanup.
@@ -43,12 +44,25 @@ type Watermark struct {
 type Standing struct {
 	Agent    *Agent
 	Position facts.Seqno
-	// Excluded says why the agent cannot hold cleanup, and is empty if it can.
-	Excluded string
+	Excluded Exclusion
 	Holder   bool
 	// Behind is the age of the first transaction above Position, whichever publication it is for.
 	Behind time.Duration
 }
+
+// Exclusion is why an agent cannot hold cleanup. It is empty for one that can.
+type Exclusion string
+
+// The exclusions. Their values are in the watermark command's JSON.
+const (
+	ImmediateSyncOnly Exclusion = "immediate_sync"
+	Uninitialized     Exclusion = "uninitialized"
+	Inactive          Exclusion = "inactive"
+	Unsubscribed      Exclusion = "unsubscribed"
+)
+
+// Delivers reports whether the agent has a live subscription, without which it is neither behind nor caught up.
+func (s Standing) Delivers() bool { return s.Counts() || s.Excluded == ImmediateSyncOnly }
 
 // Counts reports whether the agent's position can hold cleanup.
 func (s Standing) Counts() bool { return s.Excluded == "" }
@@ -56,7 +70,10 @@ func (s Standing) Counts() bool { return s.Excluded == "" }
 func newWatermark(d *Distributor, db *facts.PublishedDatabase, agents []*Agent) *Watermark {
 	w := &Watermark{Distributor: d, Database: db, ImmediateSync: db.HasVirtual}
 	for _, agent := range agents {
-		w.Standings = append(w.Standings, w.standing(agent))
+		// Cleanup does not test for virtual agents. They drop out only because their publication has immediate_sync.
+		if s := w.standing(agent); s.Counts() || !agent.Virtual {
+			w.Standings = append(w.Standings, s)
+		}
 	}
 	slices.SortStableFunc(w.Standings, func(a, b Standing) int {
 		return cmp.Or(cmp.Compare(a.Excluded, b.Excluded), a.Position.Compare(b.Position))
@@ -98,16 +115,14 @@ func (w *Watermark) standing(agent *Agent) Standing {
 	switch {
 	case len(counted) > 0:
 		live = counted
-	case agent.Virtual:
-		s.Excluded = "virtual placeholder"
 	case len(live) > 0:
-		s.Excluded = "immediate_sync publication"
+		s.Excluded = ImmediateSyncOnly
 	case agent.AwaitsSnapshot():
-		s.Excluded = "awaiting its snapshot"
+		s.Excluded = Uninitialized
 	case agent.Deactivated():
-		s.Excluded = "subscription inactive"
+		s.Excluded = Inactive
 	default:
-		s.Excluded = "no subscription"
+		s.Excluded = Unsubscribed
 	}
 	if len(live) == 0 {
 		return s
@@ -115,7 +130,7 @@ func (w *Watermark) standing(agent *Agent) Standing {
 	if start := slices.MinFunc(live, facts.Seqno.Compare); start.Compare(s.Position) > 0 {
 		s.Position = start
 	}
-	if next := FirstAbove(w.Database, s.Position); next != nil && (s.Counts() || !agent.Virtual) {
+	if next := FirstAbove(w.Database, s.Position); next != nil {
 		s.Behind = w.Distributor.Since(next.Entered)
 	}
 	return s
