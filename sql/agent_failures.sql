@@ -4,6 +4,7 @@
 -- Needs: SELECT ON dbo.MSdistribution_agents, SELECT ON dbo.MSdistribution_history,
 --   SELECT ON dbo.MSlogreader_agents, SELECT ON dbo.MSlogreader_history,
 --   SELECT ON dbo.MSsnapshot_agents, SELECT ON dbo.MSsnapshot_history,
+--   SELECT ON dbo.MSqreader_agents, SELECT ON dbo.MSqreader_history,
 --   SELECT ON dbo.MSmerge_agents, SELECT ON dbo.MSmerge_sessions
 SELECT 'distribution' AS kind, a.id AS agent_id, f.failures, f.restarts, f.first_failure, f.last_failure
 FROM dbo.MSdistribution_agents AS a
@@ -57,6 +58,21 @@ CROSS APPLY (SELECT SUM(CASE WHEN x.runstatus >= 5 THEN 1 ELSE 0 END) AS failure
                     MIN(CASE WHEN x.runstatus >= 5 THEN x.time END) AS first_failure,
                     MAX(CASE WHEN x.runstatus >= 5 THEN x.time END) AS last_failure
              FROM dbo.MSsnapshot_history AS x
+             WHERE x.agent_id = a.id AND x.timestamp > ISNULL(good.timestamp, 0x00)) AS f
+WHERE CHARINDEX(N',' + CAST(a.id AS nvarchar(11)) + N',', @agents) > 0
+UNION ALL
+SELECT 'queue-reader' AS kind, a.id AS agent_id, f.failures, f.restarts, f.first_failure, f.last_failure
+FROM dbo.MSqreader_agents AS a
+OUTER APPLY (SELECT TOP (1) x.timestamp
+             FROM dbo.MSqreader_history AS x
+             WHERE x.agent_id = a.id
+               AND x.runstatus IN (2, 4)
+             ORDER BY x.timestamp DESC) AS good
+CROSS APPLY (SELECT SUM(CASE WHEN x.runstatus >= 5 THEN 1 ELSE 0 END) AS failures,
+                    SUM(CASE WHEN x.runstatus = 1 THEN 1 ELSE 0 END) AS restarts,
+                    MIN(CASE WHEN x.runstatus >= 5 THEN x.time END) AS first_failure,
+                    MAX(CASE WHEN x.runstatus >= 5 THEN x.time END) AS last_failure
+             FROM dbo.MSqreader_history AS x
              WHERE x.agent_id = a.id AND x.timestamp > ISNULL(good.timestamp, 0x00)) AS f
 WHERE CHARINDEX(N',' + CAST(a.id AS nvarchar(11)) + N',', @agents) > 0
 UNION ALL

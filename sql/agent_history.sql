@@ -5,6 +5,7 @@
 -- Needs: SELECT ON dbo.MSdistribution_agents, SELECT ON dbo.MSdistribution_history,
 --   SELECT ON dbo.MSlogreader_agents, SELECT ON dbo.MSlogreader_history,
 --   SELECT ON dbo.MSsnapshot_agents, SELECT ON dbo.MSsnapshot_history,
+--   SELECT ON dbo.MSqreader_agents, SELECT ON dbo.MSqreader_history,
 --   SELECT ON dbo.MSmerge_agents, SELECT ON dbo.MSmerge_sessions, SELECT ON dbo.MSmerge_history
 
 -- Rows are ordered by timestamp, a rowversion: an idle row is updated in place, and the clock can go back.
@@ -30,6 +31,14 @@ SELECT 'snapshot', a.id, h.timestamp, h.runstatus, h.start_time, h.time, NULL, 0
 FROM dbo.MSsnapshot_agents AS a
 CROSS APPLY (SELECT TOP (3) x.timestamp, x.runstatus, x.start_time, x.time, x.comments
              FROM dbo.MSsnapshot_history AS x
+             WHERE x.agent_id = a.id
+             ORDER BY x.timestamp DESC) AS h
+UNION ALL
+SELECT 'queue-reader', a.id, h.timestamp, h.runstatus, h.start_time, h.time, NULL, 0,
+       CAST(h.comments AS nvarchar(400))
+FROM dbo.MSqreader_agents AS a
+CROSS APPLY (SELECT TOP (10) x.timestamp, x.runstatus, x.start_time, x.time, x.comments
+             FROM dbo.MSqreader_history AS x
              WHERE x.agent_id = a.id
              ORDER BY x.timestamp DESC) AS h
 UNION ALL

@@ -1,8 +1,8 @@
--- Purpose: Every Log Reader, Distribution, Snapshot and Merge Agent.
+-- Purpose: Every Log Reader, Distribution, Snapshot, Merge and Queue Reader Agent.
 -- Facts: agents
 -- Runs in: distribution
 -- Needs: SELECT ON dbo.MSdistribution_agents, SELECT ON dbo.MSlogreader_agents,
---   SELECT ON dbo.MSsnapshot_agents, SELECT ON dbo.MSmerge_agents
+--   SELECT ON dbo.MSsnapshot_agents, SELECT ON dbo.MSmerge_agents, SELECT ON dbo.MSqreader_agents
 SELECT 'distribution' AS kind, a.id, a.name, a.publisher_id, a.publisher_db, a.publication,
        a.local_job, CAST(a.job_id AS uniqueidentifier) AS job_id, a.profile_id,
        a.subscriber_id, a.subscriber_name, a.subscriber_db, a.creation_date AS created,
@@ -21,6 +21,11 @@ SELECT 'log-reader', a.id, a.name, a.publisher_id, a.publisher_db, a.publication
        a.local_job, CAST(a.job_id AS uniqueidentifier), a.profile_id,
        NULL, NULL, NULL, NULL, 0, 0, NULL
 FROM dbo.MSlogreader_agents AS a
+UNION ALL
+SELECT 'queue-reader', a.id, a.name, NULL, NULL, NULL,
+       1, CAST(a.job_id AS uniqueidentifier), a.profile_id,
+       NULL, NULL, NULL, NULL, 0, 0, NULL
+FROM dbo.MSqreader_agents AS a
 UNION ALL
 -- An agent with a filter makes the snapshot of one merge partition, on that subscriber's request.
 SELECT 'snapshot', a.id, a.name, a.publisher_id, a.publisher_db, a.publication,

@@ -4,4 +4,7 @@ package agent
 import "replcheck/checks"
 
 // Checks lists the family.
-var Checks = []checks.Check{}
+var Checks = []checks.Check{
+	serviceStopped, failed, retrying, notRunning, stale, jobMissing, blocked,
+	deliveryBacklog, logReaderLatency, largeTransaction, tracerTokenStuck, skipErrors, recentErrors,
+}

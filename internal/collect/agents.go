@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"replcheck/internal/facts"
+	"replcheck/internal/replication"
 )
 
 // agentKey names an agent. Each kind has its own table, and so its own ids.
@@ -39,7 +40,9 @@ func (r *distributionReader) readAgents() {
 	}
 	for _, row := range fetch[agentRow](r.scope, "agents") {
 		agent := &row.Agent
-		agent.Publisher = r.name(row.PublisherID, row.PublisherDB)
+		if agent.Kind != facts.QueueReaderAgent {
+			agent.Publisher = r.name(row.PublisherID, row.PublisherDB)
+		}
 		switch {
 		case row.SubscriberName != "" && (agent.Anonymous || agent.Kind == facts.MergeAgent || row.SubscriberID == nil):
 			agent.Subscriber = facts.DatabaseName{Server: row.SubscriberName, Database: row.SubscriberDB}
@@ -103,7 +106,16 @@ func (r *distributionReader) readFailures() {
 	for _, row := range fetch[failureRow](r.scope, "agent_failures", idList("agents", failing)) {
 		if agent := r.agents[row.agentKey]; agent != nil && row.Failures > 0 && endsInFailures(agent) {
 			agent.Failures = &facts.FailureRun{Count: row.Failures, Restarts: row.Restarts, First: row.FirstFailure, Last: row.LastFailure}
+			countRetries(agent.Failures, agent.History[0])
 		}
+	}
+}
+
+// countRetries widens a run of failures by the retries that one row stands for. They are a minute apart.
+func countRetries(run *facts.FailureRun, last facts.HistoryRow) {
+	if retries := last.Message.Retries; retries > run.Count {
+		run.Count = retries
+		run.First = slices.MinFunc([]time.Time{run.First, last.Time.Add(-time.Duration(retries) * time.Minute)}, time.Time.Compare)
 	}
 }
 
@@ -140,11 +152,25 @@ func (r *distributionReader) readErrors() {
 	type errorRow struct {
 		agentKey
 		facts.LoggedError
+		RowID                int64
+		Logged               time.Time
 		ErrorCode, ErrorText string
 	}
-	for _, row := range fetch[errorRow](r.scope, "agent_errors") {
-		if agent := r.agents[row.agentKey]; agent != nil {
-			row.Message = r.message(errorNumber(row.ErrorCode), row.ErrorText)
+	rows := fetch[errorRow](r.scope, "agent_errors")
+	logged, explained := map[int64]time.Time{}, map[int64]bool{}
+	for i := range rows {
+		row := &rows[i]
+		row.Message = r.message(errorNumber(row.ErrorCode), row.ErrorText)
+		if row.RowID == row.ID {
+			logged[row.ID] = row.Logged
+			explained[row.ID] = explained[row.ID] || replication.Tells(row.Message)
+		}
+	}
+	for _, row := range rows {
+		// The next id is part of a failure only if that gave no reason, and no other agent logged it.
+		_, claimed := logged[row.RowID]
+		follows := !explained[row.ID] && !claimed && row.Logged.Sub(logged[row.ID]).Abs() <= 2*time.Second
+		if agent := r.agents[row.agentKey]; agent != nil && (row.RowID == row.ID || follows) {
 			agent.Errors = append(agent.Errors, row.LoggedError)
 		}
 	}

@@ -93,6 +93,7 @@ func agentSwitches(command string) facts.AgentSwitches {
 	values := map[string]*string{
 		"publisher": &switches.Publisher.Server, "publisherdb": &switches.Publisher.Database,
 		"subscriber": &switches.Subscriber.Server, "subscriberdb": &switches.Subscriber.Database,
+		"distributor": &switches.Distributor,
 		"publication": &switches.Publication, "profilename": &switches.ProfileName, "skiperrors": &skipErrors,
 	}
 	var awaited *string

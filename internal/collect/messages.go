@@ -19,12 +19,12 @@ func (s *scope) message(number int64, text string) facts.Message {
 	if s.keepRowValues {
 		m.Text = redact.Prose(text)
 	}
-	text = jobPreamble.ReplaceAllString(text, "")
-	if match := jobErrorNumber.FindStringSubmatch(text); m.Number == 0 && match != nil {
-		m.Number, _ = strconv.ParseInt(match[1], 10, 64) // at most five digits
+	text = preamble().ReplaceAllString(text, "")
+	if match := retryCount().FindStringSubmatch(text); match != nil {
+		m.Retries, _ = strconv.ParseInt(match[1], 10, 64) // at most seven digits
 	}
 	for _, known := range wordings {
-		if m.Number != 0 && m.Number != known.number {
+		if m.Number != known.number && !replication.Outweighs(known.number, m.Number) {
 			continue
 		}
 		if match := known.start().FindStringSubmatch(text); match != nil {
@@ -32,11 +32,18 @@ func (s *scope) message(number int64, text string) facts.Message {
 			break
 		}
 	}
-	if m.Number == folderNotRemoved || m.Number == snapshotUnreadable {
-		m.Object = strings.TrimRight(filePath.FindString(text), ". ")
+	// A job's message is the agent's whole output. A row's value can follow "Number:" too, so only a known error is taken there.
+	for _, match := range quotedNumber().FindAllStringSubmatch(text, -1) {
+		number := errorNumber(match[1] + match[2])
+		if replication.Outweighs(number, m.Number) && (match[1] != "" || replication.Explain(number).Meaning != "") {
+			m.Number, m.Object = number, ""
+		}
+	}
+	if m.Number == folderNotRemoved || m.Number == snapshotUnreadable || folderUnusable().MatchString(text) {
+		m.Object = strings.TrimRight(filePath().FindString(text), ". ")
 	}
 	for _, known := range topics {
-		if known.phrase.MatchString(text) {
+		if known.phrase().MatchString(text) {
 			m.Topic = known.topic
 			break
 		}
@@ -48,20 +55,26 @@ func (s *scope) message(number int64, text string) facts.Message {
 const folderNotRemoved, snapshotUnreadable = 20015, 20016
 
 var (
-	jobPreamble    = regexp.MustCompile(`^Executed as user: .*?\. `)
-	jobErrorNumber = regexp.MustCompile(`\[SQLSTATE \w{5}\] \(Error (\d{1,5})\)`)
-	filePath       = regexp.MustCompile(`(?:\\\\|\b[A-Za-z]:\\|\B/\w+/)(?:[^'"«»\s]| [^'"«»\s\\]*\\)*`)
+	preamble       = lazy(`^(?:Executed as user: .*?\. +|Replication-[\w -]+: agent .*? (?:failed|scheduled for retry)\. +)+`)
+	quotedNumber   = lazy(`\[SQLSTATE \w{5}\] \(Error (\d{1,5})\)|(?:Status: \d+, code:|Number:|Agent message code) +(\d{1,5})\b`)
+	retryCount     = lazy(`^Agent '.*' is retrying after an error\. (\d{1,7}) retries`)
+	folderUnusable = lazy(`(?i)^(?:.*Message: )?(?:access to (?:the )?path|could not find a part of the path|failed to create (?:a sub-|the )directory)`)
+	filePath       = lazy(`(?:\\\\|\b[A-Za-z]:\\|\B/\w+/)(?:[^'"«»\s]| [^'"«»\s\\]*\\)*`)
 )
 
 type wording struct {
 	number int64
-	start  func() *regexp.Regexp // compiled on first use, or every command would wait for it
+	start  func() *regexp.Regexp
 }
 
 // starting matches from the start of a message, which a row's value never is. NAME is the object to keep.
 func starting(number int64, pattern string) wording {
-	pattern = `^` + strings.Replace(pattern, "NAME", `['"]([^'"]{1,400})['"]`, 1)
-	return wording{number, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return wording{number, lazy(`^` + strings.Replace(pattern, "NAME", `['"]([^'"]{1,400})['"]`, 1))}
+}
+
+// lazy compiles a pattern on first use, or every command would wait for it.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 var wordings = []wording{
@@ -90,6 +103,11 @@ var wordings = []wording{
 	starting(20084, `The process could not connect to \w+ NAME`),
 	starting(20554, `The replication agent has not logged a progress message`),
 	starting(21074, `The subscription\(s\) have been marked inactive`),
+	starting(20574, `Subscriber '.*' subscription to article NAME in publication '.*' failed data validation`),
+	starting(21197, `The Publisher failed to allocate a new set of identity ranges`),
+	starting(18752, `Only one Log Reader Agent or log-related procedure`),
+	starting(8144, `Procedure or function (\S+) has too many arguments`),
+	starting(8152, `String or binary data would be truncated\.`),
 	starting(snapshotUnreadable, `The process could not read file`),
 	starting(folderNotRemoved, `Could not remove directory`),
 	starting(replication.QueryTimeout, `Query timeout expired`),
@@ -97,21 +115,31 @@ var wordings = []wording{
 
 var topics = []struct {
 	topic  facts.Topic
-	phrase *regexp.Regexp
+	phrase func() *regexp.Regexp
 }{
-	{facts.WaitingForReplica, regexp.MustCompile(`(?i)waiting for .*(log backup|mirroring partner|secondary|replica\b)`)},
-	{facts.WaitingForSnapshot, regexp.MustCompile(`(?i)snapshot .*is not (yet )?available`)},
-	{facts.ApplyingSnapshot, regexp.MustCompile(`(?i)^(bulk cop|appl(ied|ying) (the )?(script|snapshot)|creating .*index)`)},
-	{facts.ScanningLog, regexp.MustCompile(`(?i)scanning the transaction log|log records have been scanned`)},
-	{facts.JobOwnerRejected, regexp.MustCompile(`(?i)the owner \(.*\) of job .* server access`)},
-	{facts.JobProxyRejected, regexp.MustCompile(`(?i)error authenticating proxy|could not get proxy data`)},
+	{facts.WaitingForReplica, lazy(`(?i)waiting for .*(log backup|mirroring partner|secondary|replica\b)`)},
+	{facts.WaitingForSnapshot, lazy(`(?i)snapshot .*is not (yet )?available`)},
+	{facts.ApplyingSnapshot, lazy(`(?i)^(bulk cop|appl(ied|ying) (the )?(script|snapshot)|creating .*index)`)},
+	{facts.Delivering, lazy(`^Delivering replicated transactions|^(A total of )?\d+ transaction\(s\) with`)},
+	{facts.CertificateRejected, lazy(`(?i)^(.*\])?SSL Provider: .*(certificate|principal name)|^The certificate chain was issued`)},
+	{facts.CannotConnect, lazy(`(?i)^(.*\])?((TCP|Named Pipes) Provider:|Communication link failure|Login timeout expired|A network-related)`)},
+	{facts.FolderUnusable, folderUnusable},
+	{facts.SubscriptionExpired, lazy(`^The subscription to publication '.*' has expired|^The Merge Agent failed after detecting that retention-based metadata cleanup`)},
+	{facts.ScanningLog, lazy(`(?i)scanning the transaction log|log records have been scanned`)},
+	{facts.JobOwnerRejected, lazy(`(?i)the owner \(.*\) of job .* server access`)},
+	{facts.JobProxyRejected, lazy(`(?i)error authenticating proxy|could not get proxy data`)},
+}
+
+// odbcStates look like numbers, as do those that start with 0. Most say only that there was an error.
+var odbcStates = map[string]int64{
+	"HYT00": replication.QueryTimeout, "08001": 20084, "08S01": 20084, "28000": 18456, "23000": 0, "25000": 0, "37000": 0, "42000": 0,
 }
 
 // errorNumber reads MSrepl_errors.error_code, which is text: 20598, MSSQL_REPL20011, MSSQL_ENG002627 or an ODBC state.
 func errorNumber(code string) int64 {
 	code = strings.ToUpper(strings.TrimSpace(code))
-	if code == "HYT00" {
-		return replication.QueryTimeout
+	if number, isState := odbcStates[code]; isState || len(code) == 5 && code[0] == '0' {
+		return number
 	}
 	number, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimPrefix(code, "MSSQL_REPL"), "MSSQL_ENG"), 10, 32)
 	if err != nil {

@@ -19,6 +19,7 @@ const (
 	DistributionAgent AgentKind = "distribution"
 	SnapshotAgent     AgentKind = "snapshot"
 	MergeAgent        AgentKind = "merge"
+	QueueReaderAgent  AgentKind = "queue-reader" // one for a distribution database, with no publisher of its own
 )
 
 // Agent is a replication agent, and what it has logged at its distributor.
@@ -123,6 +124,8 @@ type Message struct {
 	Topic  Topic `json:"topic,omitempty"`
 	// Object is the table, procedure or path that it names.
 	Object string `json:"object,omitempty"`
+	// Retries is the count in "is retrying after an error", which is one row however often it has.
+	Retries int64 `json:"retries,omitempty"`
 	// Text is empty if it could hold row values and the user did not ask for those.
 	Text string `json:"text,omitempty"`
 }
@@ -132,12 +135,17 @@ type Topic string
 
 // The topics that are recognised, in English only.
 const (
-	WaitingForReplica  Topic = "waiting_for_replica" // or for a log backup: the Log Reader says both
-	WaitingForSnapshot Topic = "waiting_for_snapshot"
-	ApplyingSnapshot   Topic = "applying_snapshot"
-	ScanningLog        Topic = "scanning_log"
-	JobOwnerRejected   Topic = "job_owner_rejected"
-	JobProxyRejected   Topic = "job_proxy_rejected"
+	WaitingForReplica   Topic = "waiting_for_replica" // or for a log backup: the Log Reader says both
+	WaitingForSnapshot  Topic = "waiting_for_snapshot"
+	ApplyingSnapshot    Topic = "applying_snapshot"
+	Delivering          Topic = "delivering"
+	CannotConnect       Topic = "cannot_connect"
+	CertificateRejected Topic = "certificate_rejected"
+	FolderUnusable      Topic = "folder_unusable"
+	SubscriptionExpired Topic = "subscription_expired"
+	ScanningLog         Topic = "scanning_log"
+	JobOwnerRejected    Topic = "job_owner_rejected"
+	JobProxyRejected    Topic = "job_proxy_rejected"
 )
 
 // SubscriptionStatus is MSsubscriptions.status.

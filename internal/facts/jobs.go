@@ -81,6 +81,7 @@ type AgentSwitches struct {
 	Continuous  bool         `json:"continuous,omitempty"`
 	SkipErrors  []int64      `json:"skip_errors,omitempty"`
 	ProfileName string       `json:"profile_name,omitempty"`
+	Distributor string       `json:"distributor,omitempty"`
 	Publisher   DatabaseName `json:"publisher,omitzero"`
 	Publication string       `json:"publication,omitempty"`
 	Subscriber  DatabaseName `json:"subscriber,omitzero"`

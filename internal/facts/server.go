@@ -53,6 +53,9 @@ func (s *Server) Release() int {
 	return releases[max(n-9, 0)]
 }
 
+// IsExpress reports whether the edition is Express, which lists SQL Server Agent and cannot start it.
+func (s *Server) IsExpress() bool { return s.EngineEdition == 4 }
+
 // Database finds a database by name: exactly if it can, since a case-sensitive
 // server may hold both Sales and SALES, and otherwise without case.
 func (s *Server) Database(name string) *Database {

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -19,9 +20,11 @@ type Agent struct {
 	// JobHost is the server that should have the agent's job. It is nil if that server's jobs were not read.
 	JobHost *facts.Server
 	// Job is nil if JobHost is, or if the job is not there.
-	Job   *facts.Job
-	Mode  Mode
-	State State
+	Job *facts.Job
+	// Failures is the run of failures in its history or, for an agent that fails before it can log, in its job's.
+	Failures *facts.FailureRun
+	Mode     Mode
+	State    State
 }
 
 func newAgent(d *Distributor, stored *facts.Agent, jobs *jobIndex) *Agent {
@@ -44,6 +47,7 @@ func newAgent(d *Distributor, stored *facts.Agent, jobs *jobIndex) *Agent {
 		a.Job, a.JobHost = jobs.find(stored, d.Server)
 	}
 	a.Mode = a.mode()
+	a.Failures = cmp.Or(stored.Failures, a.jobFailures())
 	a.State = a.state()
 	return a
 }
@@ -57,6 +61,8 @@ func (a *Agent) KindName() string {
 		return "Snapshot Agent"
 	case facts.MergeAgent:
 		return "Merge Agent"
+	case facts.QueueReaderAgent:
+		return "Queue Reader"
 	default:
 		return "Distribution Agent"
 	}
@@ -82,6 +88,8 @@ func (a *Agent) Label() string {
 		return a.Publisher.String()
 	case facts.SnapshotAgent:
 		return a.Publication
+	case facts.QueueReaderAgent:
+		return a.Distributor.Name.String()
 	default:
 		return a.PublicationNames() + " -> " + a.Subscriber.String()
 	}
@@ -95,6 +103,8 @@ func (a *Agent) Path() string {
 		return a.Publisher.String()
 	case facts.SnapshotAgent:
 		return a.Publisher.String() + "/" + a.Publication
+	case facts.QueueReaderAgent:
+		return a.Label()
 	default:
 		return a.Publisher.String() + "/" + a.Publication + " -> " + a.Subscriber.String()
 	}
@@ -179,7 +189,7 @@ func (a *Agent) RunsOn() string {
 	switch {
 	case a.JobHost != nil:
 		return a.JobHost.Name
-	case a.Pull:
+	case runsAtSubscriber(a.Agent):
 		return a.Subscriber.Server
 	}
 	return a.Distributor.Name.Server
@@ -190,7 +200,7 @@ func (a *Agent) JobName() string {
 	switch {
 	case a.Job != nil:
 		return a.Job.Name
-	case a.JobHost == nil && a.LocalJob && !a.Pull:
+	case a.JobHost == nil && !runsAtSubscriber(a.Agent):
 		return a.Name
 	}
 	return ""

@@ -1,5 +1,7 @@
 package replication
 
+import "replcheck/internal/facts"
+
 // ErrorInfo is what an agent's error number means and what mends it.
 type ErrorInfo struct {
 	Meaning string
@@ -19,6 +21,8 @@ const (
 	RunSnapshot
 	SetOwner
 	RenewRange
+	ScriptProcedures
+	SetJobOwner
 	FindStall // the agent is waiting for something
 )
 
@@ -30,6 +34,7 @@ const (
 	wrapper           // says only that the agent failed
 	outline           // says which step failed, and another row may say why
 	unlisted          // an engine error that is not in the table
+	general           // says why, unless another row says more: a refused login follows a database that cannot be opened
 	specific
 )
 
@@ -45,11 +50,62 @@ func Explain(number int64) ErrorInfo {
 	switch {
 	case number == 0:
 		info.weight = unnumbered
-	case number >= 20000 && number < 23000: // the agents' own range
+	case number >= 20000 && number < 30000, number < 0: // the agents' own ranges
 		info.weight = outline
 	}
 	return info
 }
+
+// explainMessage goes by a message's topic, which is known only where the number says too little.
+func explainMessage(m facts.Message) ErrorInfo {
+	byNumber := Explain(m.Number)
+	if byTopic, known := topicTable[m.Topic]; known && (byTopic.weight > byNumber.weight || m.Topic == facts.JobOwnerRejected) {
+		return byTopic
+	}
+	return byNumber
+}
+
+// Tells reports whether a message says more than that the agent failed.
+func Tells(m facts.Message) bool { return explainMessage(m).weight > wrapper }
+
+// Outweighs reports whether one error number says more than another.
+func Outweighs(number, other int64) bool { return Explain(number).weight > Explain(other).weight }
+
+var topicTable = map[facts.Topic]ErrorInfo{
+	facts.CannotConnect: unreachable,
+	facts.CertificateRejected: {
+		Meaning: "it does not trust a server's certificate",
+		Fix:     "Give that server a certificate for its name that the agent's host trusts.",
+		weight:  specific},
+	facts.FolderUnusable:     folderUnusable,
+	facts.WaitingForSnapshot: noSnapshot,
+	facts.SubscriptionExpired: {
+		Meaning: "the subscription has expired",
+		Fix:     "Reinitialize or recreate the subscription, after saving any changes that only the subscriber has. Then synchronize within the publication's retention.",
+		weight:  specific},
+	facts.JobOwnerRejected: {
+		Meaning: "SQL Server Agent cannot verify the job's owner",
+		Fix:     "Give the job an owner that exists and needs no domain controller.",
+		Remedy:  SetJobOwner, weight: specific},
+	facts.JobProxyRejected: {
+		Meaning: "Windows refuses the account that the agent runs as",
+		Fix:     "Unlock the agent's process account, or enter its current password in the agent's security settings.",
+		weight:  specific},
+}
+
+var (
+	unreachable = ErrorInfo{
+		Meaning: "a server cannot be reached, or dropped the connection",
+		Fix:     "Check that the server is up, and that its name and port can be reached from where the agent runs.",
+		weight:  general}
+	folderUnusable = ErrorInfo{
+		Meaning: "it cannot use the snapshot folder",
+		Fix:     "Check that the folder exists, and that the Snapshot Agent's account can write to it and the other agents' accounts can read it, on both the share and the folder.",
+		weight:  specific}
+	noSnapshot = ErrorInfo{
+		Meaning: "the initial snapshot is not available",
+		Fix:     "Run the Snapshot Agent.", Remedy: RunSnapshot, weight: specific}
+)
 
 var errorTable = func() map[int64]ErrorInfo {
 	table := map[int64]ErrorInfo{}
@@ -92,10 +148,31 @@ var errorEntries = []struct {
 	{[]int64{20668, 21197}, ErrorInfo{
 		Meaning: "no new identity range could be allocated",
 		Fix:     "Widen the identity column's type.", weight: specific}},
-	{[]int64{208, 2812, 201, 8144, 207}, ErrorInfo{
-		Meaning: "a table, column or procedure is missing or out of date",
-		Fix:     "Recreate the object. sp_scriptpublicationcustomprocs at the publisher scripts the subscriber's procedures; a missing table needs a reinitialization.",
+	{[]int64{2812, 201, 8144}, ErrorInfo{
+		Meaning: "a procedure that applies changes is missing or out of date",
+		Fix:     "Script the publication's procedures at the publisher, and run the output in the subscriber's database. No reinitialization is needed.",
+		Remedy:  ScriptProcedures, weight: specific}},
+	{[]int64{207, 208, 213}, ErrorInfo{
+		Meaning: "a table or column is missing",
+		Fix:     "Put the column or table back as the publisher has it. A table that was dropped also needs its rows, from a copy or a reinitialization.",
 		Remedy:  InspectCommand, weight: specific}},
+	{[]int64{245, 8114, 8115, 4815}, ErrorInfo{
+		Meaning: "a value does not fit the type of the subscriber's column",
+		Fix:     "Give the subscriber's column the publisher's type.",
+		Remedy:  InspectCommand, weight: specific}},
+	{[]int64{2705, 2714, 1913, 5074}, ErrorInfo{
+		Meaning: "a schema change collides with something that was made at the subscriber",
+		Fix:     "Read the failing command, and drop the column, index or object at the subscriber that is in its way.",
+		Remedy:  InspectCommand, weight: specific}},
+	{[]int64{3609, 50000}, ErrorInfo{
+		Meaning: "a trigger or procedure raised an error or rolled the change back",
+		Fix:     "Read the failing command, and find the trigger or custom procedure on its table. Mark a trigger NOT FOR REPLICATION if it need not fire for the agent.",
+		Remedy:  InspectCommand, weight: general}},
+	{[]int64{21036}, ErrorInfo{
+		Meaning: "another Distribution Agent is already running for the subscription",
+		Fix:     "Find the second job, or the distrib.exe that outlived its job, and stop it.",
+		weight:  specific}},
+	{[]int64{21330, 21331}, folderUnusable},
 	{[]int64{515, 8152}, ErrorInfo{
 		Meaning: "a column at the subscriber is stricter or shorter than the publisher's",
 		Fix:     "Give the subscriber's column the publisher's type and nullability.",
@@ -116,13 +193,11 @@ var errorEntries = []struct {
 		Meaning: "the subscription has been marked inactive",
 		Fix:     "Cure the outage that kept changes waiting, then reinitialize the subscription. Restarting the agent does not help.",
 		Remedy:  Reinitialize, weight: specific}},
-	{[]int64{21075, 21076, 21088}, ErrorInfo{
-		Meaning: "the initial snapshot is not available",
-		Fix:     "Run the Snapshot Agent.", Remedy: RunSnapshot, weight: specific}},
+	{[]int64{21075, 21076, 21088}, noSnapshot},
 	{[]int64{20554}, ErrorInfo{
 		Meaning: "it logged no progress within the heartbeat interval",
 		Fix:     "Look for blocking or a very large transaction before restarting it: a restart rolls its work back.",
-		Remedy:  FindStall, weight: specific}},
+		Remedy:  FindStall, weight: general}},
 	{[]int64{1205}, ErrorInfo{
 		Meaning: "it was chosen as a deadlock victim",
 		Fix:     "If this recurs, find the other party in the system_health session's deadlock graphs.",
@@ -130,19 +205,16 @@ var errorEntries = []struct {
 	{[]int64{QueryTimeout, 1222}, ErrorInfo{
 		Meaning: "a query timed out",
 		Fix:     "Look for blocking or a very large transaction. If the work is just slow, raise -QueryTimeout in the agent's profile.",
-		Remedy:  FindStall, weight: specific}},
+		Remedy:  FindStall, weight: unlisted}},
 	{[]int64{18456, 18452, 18486, 18487, 18488}, ErrorInfo{
 		Meaning: "its login was refused",
 		Fix:     "Unlock the agent's account or give the agent its current password. The error log of the server that refused it says why.",
-		weight:  specific}},
-	{[]int64{4060, 927, 942, 976, 978, 3906}, ErrorInfo{
+		weight:  general}},
+	{[]int64{4060, 927, 942, 976, 978, 3906, 40613}, ErrorInfo{
 		Meaning: "a database cannot be opened or written",
 		Fix:     "Bring the database online and writable, or point the agent at the primary, and check that its account has a user there.",
 		weight:  specific}},
-	{[]int64{53, 64, 10054, 10060, 10061, 11001}, ErrorInfo{
-		Meaning: "a server cannot be reached",
-		Fix:     "Check that the server is up, and that its name and port can be reached from where the agent runs.",
-		weight:  specific}},
+	{[]int64{53, 64, 121, 233, 258, 10053, 10054, 10060, 10061, 11001}, unreachable},
 	{[]int64{20084}, ErrorInfo{
 		Meaning: "it cannot connect to a server",
 		Fix:     "Check the server, the network, the agent's credentials and the server's certificate.",
@@ -171,7 +243,7 @@ var errorEntries = []struct {
 		Meaning: "a transaction log is full",
 		Fix:     "See log_reuse_wait_desc for the database that the message names, and clear what holds its log.",
 		weight:  specific}},
-	{[]int64{1101, 1105}, ErrorInfo{
+	{[]int64{1101, 1105, 40544}, ErrorInfo{
 		Meaning: "a database has run out of space",
 		Fix:     "Let the database that the message names grow, or add a file.",
 		weight:  specific}},
@@ -192,7 +264,7 @@ var errorEntries = []struct {
 		Meaning: "it could not run a procedure at the publisher",
 		Fix:     "Check the published database's owner, then run the agent with -Output and -OutputVerboseLevel 2 to see the reason.",
 		weight:  outline}},
-	{[]int64{14151, 14152, 20557, 22037, 3621, 266}, ErrorInfo{
+	{[]int64{14151, 14152, 20557, 22037, 3621, 266, 3902, 3903}, ErrorInfo{
 		Fix:    "Read the agent's job history for the reason, or run the agent with -Output and -OutputVerboseLevel 2.",
 		weight: wrapper}},
 }

@@ -20,16 +20,21 @@ type Failure struct {
 // Number is the real error number, or 0 if none was logged.
 func (f *Failure) Number() int64 { return f.Message.Number }
 
-// Headline completes "has failed with …".
+// Headline completes "has failed: …".
 func (f *Failure) Headline() string {
 	switch {
+	case f.Meaning != "" && (f.Number() == QueryTimeout || Explain(f.Number()).weight <= wrapper):
+		return f.Meaning
 	case f.Number() == 0:
-		return "an error that it did not number"
+		return "it logged no error number"
 	case f.Meaning == "":
 		return fmt.Sprintf("error %d", f.Number())
 	}
-	return fmt.Sprintf("error %d: %s", f.Number(), f.Meaning)
+	return fmt.Sprintf("%s (error %d)", f.Meaning, f.Number())
 }
+
+// Explained reports whether more is known than that the agent failed.
+func (f *Failure) Explained() bool { return f.weight > wrapper }
 
 // Failure decodes why a failed, retrying or stopped agent is in that state. Errors
 // from before its present run of failures are history, and are left out.
@@ -37,21 +42,45 @@ func (a *Agent) Failure() *Failure {
 	if a.Failures == nil {
 		return nil
 	}
-	logged := slices.DeleteFunc(slices.Clone(a.Errors), func(e facts.LoggedError) bool {
-		return e.Time.Before(a.Failures.First)
-	})
+	// An error is logged just before the row that reports the failure, or earlier in its merge session.
+	since := a.Failures.First.Add(-time.Minute)
+	var others []facts.LoggedError
 	// Without rows in MSrepl_errors, the history comment or the job's message may still say it.
 	for _, row := range a.History {
 		if row.Status >= facts.RunRetrying && !row.Time.Before(a.Failures.First) {
-			logged = append(logged, facts.LoggedError{Time: row.Time, Message: row.Message})
+			others = append(others, facts.LoggedError{Time: row.Time, Message: row.Message})
+			if a.Kind == facts.MergeAgent && row.Started.Before(since) {
+				since = row.Started
+			}
 		}
 	}
 	if a.Job != nil {
-		if run := LastFailure(a.Job); run != nil && !run.Ended().Before(a.Failures.First.Add(-time.Minute)) {
-			logged = append(logged, facts.LoggedError{Time: run.Ended(), Message: run.Message})
+		for _, run := range a.Job.Runs {
+			if wentWrong(run) && !run.Ended().Before(since) {
+				others = append(others, facts.LoggedError{Time: run.Ended(), Message: run.Message})
+			}
 		}
 	}
-	return Decode(logged)
+	logged := slices.DeleteFunc(slices.Clone(a.Errors), func(e facts.LoggedError) bool { return e.Time.Before(since) })
+	logged = append(logged, others...)
+	slices.SortStableFunc(logged, func(a, b facts.LoggedError) int { return b.Time.Compare(a.Time) })
+	return a.withOwner(Decode(logged))
+}
+
+// withOwner completes a Log Reader's "could not execute sp_replcmds" from what its publisher shows.
+func (a *Agent) withOwner(f *Failure) *Failure {
+	const couldNotExecute, noPrincipal = 20011, 15517
+	if f != nil && f.Number() == couldNotExecute && a.OwnerMissing() {
+		f.ErrorInfo = Explain(noPrincipal)
+	}
+	return f
+}
+
+// OwnerMissing reports whether it is proven that no login owns the database that a Log Reader reads.
+func (a *Agent) OwnerMissing() bool {
+	return a.Kind == facts.LogReaderAgent && slices.ContainsFunc(a.Distributor.Copies(a.Publisher), func(c Copy) bool {
+		return !c.Database.OnSecondary() && c.Database.Owner != nil && c.Database.Owner.Missing
+	})
 }
 
 // Decode picks the real error from rows that are ordered newest failure first. It returns nil for no rows.
@@ -60,12 +89,18 @@ func Decode(rows []facts.LoggedError) *Failure {
 		return nil
 	}
 	// The newest failure that says more than a wrapper wins, and within it the most telling row.
-	telling := max(slices.IndexFunc(rows, func(row facts.LoggedError) bool { return Explain(row.Message.Number).weight > wrapper }), 0)
-	together := slices.DeleteFunc(slices.Clone(rows), func(row facts.LoggedError) bool { return row.ID != rows[telling].ID })
-	cause := slices.MaxFunc(together, func(a, b facts.LoggedError) int {
-		return cmp.Compare(Explain(a.Message.Number).weight, Explain(b.Message.Number).weight)
+	telling := rows[max(slices.IndexFunc(rows, func(row facts.LoggedError) bool { return Tells(row.Message) }), 0)]
+	together := slices.DeleteFunc(slices.Clone(rows), func(row facts.LoggedError) bool {
+		if row.ID != 0 && telling.ID != 0 {
+			return row.ID != telling.ID
+		}
+		return row.Time.Sub(telling.Time).Abs() > time.Minute // a comment or a job's message has only its time
 	})
-	f := &Failure{LoggedError: cause, ErrorInfo: Explain(cause.Message.Number)}
+	cause := slices.MaxFunc(together, func(a, b facts.LoggedError) int {
+		return cmp.Or(cmp.Compare(explainMessage(a.Message).weight, explainMessage(b.Message).weight),
+			cmp.Compare(min(a.ID, 1), min(b.ID, 1)), cmp.Compare(len(a.Message.Object), len(b.Message.Object)))
+	})
+	f := &Failure{LoggedError: cause, ErrorInfo: explainMessage(cause.Message)}
 	for _, row := range together {
 		if number := row.Message.Number; number != 0 && !slices.Contains(f.Numbers, number) {
 			f.Numbers = append(f.Numbers, number)

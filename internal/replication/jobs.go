@@ -33,14 +33,18 @@ var jobRoles = map[facts.AgentKind]facts.JobRole{
 	facts.DistributionAgent: facts.DistributionJob,
 	facts.SnapshotAgent:     facts.SnapshotJob,
 	facts.MergeAgent:        facts.MergeJob,
+	facts.QueueReaderAgent:  facts.QueueReaderJob,
 }
 
 // find returns the agent's job and the server that should have it. The server is
 // nil if its jobs were not read, and then nothing is known of the job.
 func (index *jobIndex) find(agent *facts.Agent, distributor *facts.Server) (*facts.Job, *facts.Server) {
 	host := distributor
-	if !agent.LocalJob || agent.Pull && index.byID[jobOn{distributor, agent.JobID}] == nil {
+	if runsAtSubscriber(agent) && index.byID[jobOn{distributor, agent.JobID}] == nil {
 		host = index.estate.Server(agent.Subscriber.Server)
+	}
+	if host != nil && host != distributor && host.IsExpress() {
+		return nil, nil // something other than SQL Server Agent starts it
 	}
 	if host == nil || !host.Outcome(nil, facts.Jobs).Usable() {
 		return nil, nil
@@ -52,10 +56,19 @@ func (index *jobIndex) find(agent *facts.Agent, distributor *facts.Server) (*fac
 	return first(host.Jobs, func(job *facts.Job) bool { return runs(job, agent) }), host
 }
 
+func runsAtSubscriber(agent *facts.Agent) bool {
+	return agent.Subscriber.Server != "" && (agent.Pull || agent.Anonymous || !agent.LocalJob)
+}
+
 // runs reports whether a job's command line is that of the agent.
 func runs(job *facts.Job, agent *facts.Agent) bool {
 	switches := job.Switches
-	if job.Role != jobRoles[agent.Kind] || !sameDatabase(switches.Publisher, agent.Publisher) {
+	switch {
+	case job.Role != jobRoles[agent.Kind]:
+		return false
+	case strings.EqualFold(job.Name, agent.Name):
+		return true
+	case agent.Kind == facts.QueueReaderAgent || !sameDatabase(switches.Publisher, agent.Publisher):
 		return false
 	}
 	if agent.Kind == facts.LogReaderAgent {
@@ -89,6 +102,10 @@ func UpkeepJob(server *facts.Server, role facts.JobRole, database string) *facts
 
 func systemDatabase(name string) bool {
 	return strings.EqualFold(name, "master") || strings.EqualFold(name, "msdb")
+}
+
+func wentWrong(run facts.JobRun) bool {
+	return run.Outcome == facts.JobFailed || run.Outcome == facts.JobRetried
 }
 
 // LastFailure is the newest failed or retried step of the run that a job last finished, or nil if that went well.

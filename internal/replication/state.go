@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -20,7 +21,9 @@ const (
 
 func (a *Agent) mode() Mode {
 	switch {
-	case a.Job == nil && a.ranContinuously(), a.Job != nil && a.Job.Switches.Continuous:
+	case a.Job != nil && a.Job.Switches.Continuous:
+		return Continuous
+	case (a.Job == nil || a.Job.Switches.Publisher.Server == "") && a.ranContinuously(): // no command line to go by
 		return Continuous
 	case a.Job == nil, !a.JobHost.Outcome(nil, facts.JobSchedules).Usable():
 		return ModeUnknown
@@ -30,14 +33,41 @@ func (a *Agent) mode() Mode {
 	return OnDemand
 }
 
-// ranContinuously reads the mode from history. A scheduled agent exits when it
-// runs out of work, so one that idles an hour into its run is continuous.
+// ranContinuously reads the mode from history. A scheduled agent exits when it runs out
+// of work, so one that idles an hour into its run, or whose run lasts for days, is continuous.
 func (a *Agent) ranContinuously() bool {
-	const longRun = time.Hour
-	return slices.ContainsFunc(a.History[:min(len(a.History), 2)], func(row facts.HistoryRow) bool {
-		last := a.History[0]
-		return row.Status == facts.RunIdle && row.Time.Sub(row.Started) >= longRun && last.Time.Sub(last.Started) >= longRun
-	})
+	last := a.Last()
+	if last == nil || last.Started.IsZero() || a.Kind == facts.SnapshotAgent {
+		return false
+	}
+	length := last.Time.Sub(last.Started)
+	return length >= 7*day || length >= time.Hour &&
+		slices.ContainsFunc(a.History[:min(len(a.History), 2)], func(row facts.HistoryRow) bool { return row.Status == facts.RunIdle })
+}
+
+// Interval is how long a change that arrives at a moment may wait for the agent's next run.
+// Without a schedule it is the longest gap between the runs in its history, or else a day.
+func (a *Agent) Interval(moment time.Time) time.Duration {
+	if a.Mode == Scheduled {
+		span, _ := a.Timetable().Span(a.OnJobClock(moment), 1)
+		return span
+	}
+	var longest time.Duration
+	previous := time.Time{}
+	for _, row := range a.History {
+		if row.Status == facts.RunSucceeded {
+			longest, previous = max(longest, previous.Sub(row.Time)), row.Time
+		}
+	}
+	switch {
+	case a.Mode == Continuous:
+		return 0
+	case longest > 0:
+		return longest
+	case a.State == Finished:
+		return day
+	}
+	return 0 // it is in the middle of a run, or has never finished one
 }
 
 // Timetable is when the agent's job starts by itself.
@@ -80,15 +110,17 @@ const (
 )
 
 func (a *Agent) state() State {
-	last := a.Last()
+	last, inJobOnly := a.Last(), a.Failures != nil && a.Agent.Failures == nil
 	switch {
-	case last != nil && last.Status == facts.RunFailed && !a.loops():
+	case inJobOnly && a.Job.Runs[0].Outcome == facts.JobFailed, last != nil && last.Status == facts.RunFailed && !a.loops():
 		return Failed
 	case a.Mode == Continuous && a.isStopped():
 		return Stopped
+	case inJobOnly:
+		return Retrying
 	case last == nil:
 		return NeverRan
-	case last.Status == facts.RunRetrying, a.Failures != nil && last.Time.Sub(a.Failures.Last) < Heartbeat:
+	case last.Status == facts.RunRetrying, a.stillFailing():
 		return Retrying
 	case last.Status == facts.RunSucceeded:
 		return Finished
@@ -96,6 +128,41 @@ func (a *Agent) state() State {
 		return Idle
 	}
 	return Working
+}
+
+// jobFailures finds the failures of a job that stopped or is retrying with no word from its agent since.
+// A pull agent that cannot reach the distributor, or any whose account is refused, leaves only these.
+func (a *Agent) jobFailures() *facts.FailureRun {
+	if a.Job == nil {
+		return nil
+	}
+	var failures, outcomes facts.FailureRun
+	for _, run := range a.Job.Runs {
+		restarted := a.Mode == Continuous && a.Job.RunningSince.After(run.Ended())
+		if !wentWrong(run) || !run.Ended().After(a.LastReport) || restarted && a.Distributor.Since(run.Ended()) > Heartbeat {
+			break
+		}
+		tally := &failures
+		if run.Step == 0 {
+			tally = &outcomes
+		}
+		tally.Count, tally.First, tally.Last = tally.Count+1, run.Ended(), cmp.Or(tally.Last, run.Ended())
+	}
+	if found := cmp.Or(failures, outcomes); found.Count > 0 {
+		return &found
+	}
+	return nil
+}
+
+// stillFailing reports whether an agent that has restarted since it last failed is likely to fail again.
+// One that times out does so only every half hour, and reports progress in between.
+func (a *Agent) stillFailing() bool {
+	run := a.Failures
+	if run == nil {
+		return false
+	}
+	usualGap := run.Last.Sub(run.First) / time.Duration(max(run.Count-1, 1))
+	return a.Distributor.Since(run.Last) < Heartbeat+min(2*usualGap, time.Hour) || run.Count > 2 && a.LastReport.Sub(run.Last) < Heartbeat
 }
 
 // loops reports whether a running job restarts its agent after each failure. The
@@ -128,10 +195,14 @@ func (a *Agent) Last() *facts.HistoryRow {
 
 // Silence is how long the agent has logged nothing, or has existed if it never has.
 func (a *Agent) Silence() time.Duration {
-	if a.LastReport.IsZero() {
-		return a.Distributor.Since(a.Subscribed())
-	}
-	return a.Distributor.Since(a.LastReport)
+	return a.Distributor.Since(a.LastHeard())
+}
+
+// LastHeard is the time of the agent's newest row. With none, it is when its job last
+// succeeded, or else when it was set up. It is the present if not even that is known.
+func (a *Agent) LastHeard() time.Time {
+	job := cmp.Or(a.Job, &facts.Job{})
+	return cmp.Or(a.LastReport, job.LastSuccess, a.Subscribed(), job.Created, a.Distributor.Now())
 }
 
 // LastSynchronized is the latest time at which the agent may have been working. It is zero if it never ran.
@@ -150,11 +221,12 @@ func (a *Agent) Says(topic facts.Topic) bool {
 // ApplyingSnapshot reports whether a Distribution or Merge Agent is loading a snapshot.
 // That can take hours, with no history row and no change of position.
 func (a *Agent) ApplyingSnapshot() bool {
-	if a.State != Working || a.Last().Status != facts.RunInProgress {
+	if a.State != Working || a.Last().Status != facts.RunInProgress || a.Says(facts.Delivering) {
 		return false
 	}
 	return a.Says(facts.ApplyingSnapshot) || slices.ContainsFunc(a.Subscriptions, func(s facts.AgentSubscription) bool {
-		return s.Status == facts.SubscriptionActive && !s.NoSync && a.HistorySeqno.Compare(s.Seqno) < 0
+		passed := slices.ContainsFunc(a.History, func(row facts.HistoryRow) bool { return row.Seqno.Compare(s.Seqno) >= 0 })
+		return s.Status == facts.SubscriptionActive && !s.NoSync && !passed
 	})
 }
 

@@ -1,0 +1,143 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/words"
+)
+
+var (
+	blockedWarning  = checks.Threshold{Name: "warning", Unit: checks.Minutes, Default: 2, Meaning: "how long the agent's request has waited"}
+	blockedCritical = checks.Threshold{Name: "critical", Unit: checks.Minutes, Default: 15, Meaning: "the same"}
+)
+
+var blocked = checks.Check{
+	ID:       "agent-blocked",
+	Title:    "An agent or a cleanup job is blocked by another session",
+	Severity: checks.Warning,
+	Help: checks.Help{
+		Why:   `An agent that waits for a lock logs no error until its query times out, half an hour later by default. A report at the subscriber, a forgotten open transaction, or cleanup at the distributor can hold it up that long. The finding follows the chain to the session at its head, and says who that is. Sessions are matched to agents by their program name, and only on the servers that were scanned. No statement text is read. A blocked cleanup job is never more than a warning.`,
+		Quiet: `Short waits, blocking between sessions that are not replication's, and a session that waits for its own parallel threads.`,
+		Confirm: `On the server that the finding names, follow blocking_session_id to a session that nothing blocks:
+
+	` + strings.ReplaceAll(showWaits, "\n", "\n\t"),
+		Fix: `Have the owner of the head session commit or end it. KILL rolls its work back, which can take as long as the work did. If readers at a subscriber keep blocking the agent, turn on READ_COMMITTED_SNAPSHOT there.`,
+	},
+	Scope:      checks.EachServer,
+	Needs:      []facts.Kind{facts.BlockedSessions},
+	Thresholds: []checks.Threshold{blockedWarning, blockedCritical},
+	Run:        judgeBlocking,
+}
+
+func judgeBlocking(p *checks.Pass) {
+	// An agent can have several connections. Its longest wait speaks for it.
+	waiters := slices.Clone(p.Server.Blocking)
+	slices.SortStableFunc(waiters, func(a, b facts.BlockingSession) int { return cmp.Compare(b.WaitMillis, a.WaitMillis) })
+	reported := map[checks.Object]bool{}
+	for _, session := range waiters {
+		waited := time.Duration(session.WaitMillis) * time.Millisecond
+		severity, long := checks.Grade(waited, p.Duration(blockedWarning), p.Duration(blockedCritical))
+		if session.BlockedBy == 0 || !long {
+			continue
+		}
+		p.Require(facts.Jobs) // a job's session is known by the job's id
+		who := checks.Topology(p).Identify(p.Server, session)
+		f, ours := blockedParty(p, who, session)
+		if !ours || reported[f.Object] {
+			continue
+		}
+		reported[f.Object] = true
+		f.Severity = min(severity, f.Severity)
+		describeChain(p, &f, session, waited)
+		p.Report(f)
+	}
+}
+
+// blockedParty begins a finding with who is waiting, and with the most that this can matter.
+func blockedParty(p *checks.Pass, who replication.Party, session facts.BlockingSession) (checks.Finding, bool) {
+	switch a, job := who.Agent, who.Job; {
+	case a != nil:
+		f := checks.Finding{Severity: checks.Critical, Title: named(a), Detail: harm(a), Object: checks.OfAgent(a), TimeLeft: a.UntilDeactivation()}
+		// The finding stands where the blocking is, which need not be the distributor.
+		f.Object.Server, f.Object.Database = "", ""
+		f.About = append(checks.AboutWork(a), aboutStall(a))
+		return f, true
+	case job != nil:
+		f := checks.Finding{Severity: checks.Warning, Title: "The job " + job.Name, Detail: "It does none of its work while it waits."}
+		f.Object = checks.Object{Kind: "job", Name: job.Name}
+		db := facts.DatabaseName{Server: p.Server.Name, Database: job.Database}
+		switch job.Role {
+		case facts.DistributionCleanupJob:
+			f.About = []checks.Subject{checks.AboutStall(checks.AboutDistribution(db))}
+		case facts.CDCCaptureJob:
+			f.About = []checks.Subject{checks.AboutLog(db)}
+		}
+		return f, true
+	}
+	return checks.Finding{
+		Severity: checks.Critical, Title: "A replication agent in " + cmp.Or(session.Database, p.Server.Name),
+		Detail: "Its session does not say which subscription it serves. It delivers nothing while it waits.",
+		Object: checks.Object{Kind: "session", Name: session.Program + " in " + session.Database},
+	}, who.Replicates
+}
+
+func describeChain(p *checks.Pass, f *checks.Finding, waiter facts.BlockingSession, waited time.Duration) {
+	chain := replication.BlockingChain(p.Server, waiter)
+	head := chain[len(chain)-1]
+	var steps []string
+	for _, session := range chain {
+		steps = append(steps, fmt.Sprintf("session %d", session.ID))
+	}
+	blocker, fix := describeBlocker(p, f, head)
+	f.Title += fmt.Sprintf(" has been blocked on %s for %s by %s", p.Server.Name, words.Duration(waited), blocker)
+	f.Fix = fix
+	f.Evidence = append(checks.Evidence{
+		checks.Seconds("waited_seconds", waited).Saying(strings.TrimSuffix(words.Duration(waited)+", on "+waiter.WaitType, ", on ")),
+		checks.List("chain", steps).Saying(strings.Join(steps, " waits for ")),
+		checks.Number("blocker_session", head.ID).DataOnly(),
+	}, f.Evidence...)
+	f.About = append(f.About, checks.AboutSession(p.Server.Name, head.ID))
+}
+
+// describeBlocker names the head of a chain, and adds what is known of it to the finding.
+func describeBlocker(p *checks.Pass, f *checks.Finding, head facts.BlockingSession) (string, checks.Fix) {
+	if head.ID < 0 {
+		return "a transaction that has no session", checks.Fix{
+			Summary: "An orphaned distributed transaction (-2) is ended with KILL and its unit of work, once its coordinator's outcome is known. A recovering one (-3) must finish.",
+			SQL:     checks.On(p.Server.Name, "SELECT DISTINCT request_session_id, request_owner_guid FROM sys.dm_tran_locks WHERE request_session_id < 0;"),
+		}
+	}
+	for _, item := range []checks.Item{
+		checks.Text("blocker_program", head.Program), checks.Text("blocker_login", head.Login), checks.Text("blocker_host", head.Host),
+	} {
+		if item.Text != "" {
+			f.Evidence = append(f.Evidence, item)
+		}
+	}
+	fix := checks.Fix{
+		Summary: "See what that session is doing, and have its owner finish or end it.",
+		SQL:     checks.On(p.Server.Name, fmt.Sprintf("DBCC INPUTBUFFER (%d);", head.ID), checks.Comment(fmt.Sprintf("As a last resort: KILL %d;", head.ID))),
+		Caution: "KILL rolls back the session's work, which can take as long as the work did. Session ids are reused, so look again first.",
+	}
+	switch who := checks.Topology(p).Identify(p.Server, head); {
+	case who.Agent != nil:
+		return "the " + who.Agent.KindName() + " for " + who.Agent.Label(), fix
+	case who.Job != nil && who.Job.Role == facts.DistributionCleanupJob:
+		f.About = append(f.About, checks.AboutDistribution(facts.DatabaseName{Server: p.Server.Name, Database: who.Job.Database}))
+		fix.Summary = "Let cleanup finish if you can. If this recurs, find why it has so much to delete, or lower its batch sizes with sp_changedistributiondb."
+		return "the job " + who.Job.Name, fix
+	case who.Job != nil:
+		return "the job " + who.Job.Name, fix
+	case head.Sleeping:
+		fix.Summary = "That session is running nothing and has left a transaction open. Have its owner commit it or roll it back."
+		return fmt.Sprintf("idle session %d", head.ID), fix
+	}
+	return fmt.Sprintf("session %d", head.ID), fix
+}

@@ -1,0 +1,159 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"replcheck/checks"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/words"
+)
+
+var (
+	silentWarning  = checks.Threshold{Name: "warning", Unit: checks.Minutes, Default: 10, Meaning: "silence, or time past the second missed run"}
+	silentCritical = checks.Threshold{Name: "critical", Unit: checks.Minutes, Default: 30, Meaning: "the same, for a continuous agent or one with changes waiting"}
+	silentSnapshot = checks.Threshold{Name: "snapshot", Unit: checks.Hours, Default: 12, Meaning: "silence while a snapshot is made or applied"}
+)
+
+var stale = checks.Check{
+	ID:       "agent-stale",
+	Title:    "An agent has gone silent, missed its schedule or never reported",
+	Severity: checks.Warning,
+	Help: checks.Help{
+		Why:   `A running agent logs a row every five minutes, even with nothing to do. One that has stopped logging is hung, blocked or cut off, and its last row goes on saying that all is well. A pull agent that cannot reach the distributor leaves no other trace there. This check also reports a scheduled agent that has missed two runs, and an active subscription whose agent has never logged anything.`,
+		Quiet: `The placeholder ("virtual") agents of an immediate_sync publication, an idle publisher whose agents keep reporting, a scheduled agent between runs, an agent that finished a run and has no schedule, and a snapshot that takes hours to make or to load. Failed, retrying and stopped agents have their own checks.`,
+		Confirm: `In the distribution database, see when each Distribution Agent last logged:
+
+	SELECT a.name, h.time, h.runstatus
+	FROM dbo.MSdistribution_agents AS a
+	OUTER APPLY (SELECT TOP (1) time, runstatus FROM dbo.MSdistribution_history
+	             WHERE agent_id = a.id ORDER BY timestamp DESC) AS h
+	WHERE a.subscriber_id >= 0;`,
+		Fix: `Look for the agent's session at the servers that it connects to. If it is blocked or applying a large transaction, deal with that. If it has no session, check the network, and stop and start its job.`,
+	},
+	Scope:      checks.EachDistribution,
+	Needs:      stateFacts,
+	Thresholds: []checks.Threshold{silentWarning, silentCritical, silentSnapshot},
+	Run:        eachAgent(judgeStale),
+}
+
+func judgeStale(p *checks.Pass, a *replication.Agent) {
+	jobRead(p, a, facts.JobSchedules)
+	if !inUse(a) || a.Anonymous && a.Mode != replication.Continuous {
+		return
+	}
+	midRun := a.State == replication.Working || a.State == replication.Idle
+	switch {
+	case midRun && (a.Job == nil || a.Job.Running()):
+		judgeSilence(p, a)
+	case a.Mode == replication.Scheduled && (midRun || a.State == replication.Finished || a.State == replication.NeverRan):
+		judgeMissedRuns(p, a)
+	case a.State == replication.NeverRan && (a.Active() || a.Mode == replication.Continuous):
+		judgeNeverReported(p, a)
+	}
+}
+
+// quietFor is an agent's silence since its job last started.
+func quietFor(a *replication.Agent) time.Duration {
+	if a.Job != nil && a.Job.Running() {
+		return min(a.Silence(), a.Distributor.Since(a.Job.RunningSince))
+	}
+	return a.Silence()
+}
+
+func judgeSilence(p *checks.Pass, a *replication.Agent) {
+	severity, silent := checks.Grade(quietFor(a), p.Duration(silentWarning), p.Duration(silentCritical))
+	if a.Kind == facts.SnapshotAgent || a.ApplyingSnapshot() {
+		severity, silent = checks.Warning, quietFor(a) >= p.Duration(silentSnapshot)
+	}
+	if !silent {
+		return
+	}
+	if _, waits := a.Waiting(); !waits && a.Kind == facts.MergeAgent && a.Mode != replication.Continuous {
+		severity = checks.Warning // as when a laptop is closed in the middle of a session
+	}
+	doing := map[facts.RunStatus]string{facts.RunStarted: "starting", facts.RunInProgress: "in progress", facts.RunIdle: "idle"}[a.Last().Status]
+	fix := checks.Fix{
+		Summary: fmt.Sprintf("See what its session is waiting for. If it has none, check the network, then stop and start its job on %s.", a.RunsOn()),
+		SQL:     findStall(a), Caution: restartCaution,
+	}
+	if a.Job == nil && a.JobHost != nil {
+		fix = checks.Fix{Summary: fmt.Sprintf("%s has no job for this agent. Find what runs it, and start it there.", a.RunsOn())}
+	}
+	reportDown(p, a, checks.Finding{
+		Severity: severity,
+		Title:    fmt.Sprintf("%s has logged nothing for %s", named(a), words.Duration(a.Silence())),
+		Detail:   "A running agent reports every five minutes, so this one is hung, blocked or cut off. " + harm(a),
+		Evidence: checks.Evidence{
+			checks.Time("last_report", a.LastHeard()).Saying(words.Time(a.LastHeard()) + ", " + doing),
+			checks.Seconds("silent_seconds", a.Silence()).DataOnly(),
+		},
+		Fix:   fix,
+		About: append(checks.AboutWork(a), aboutStall(a)),
+	})
+}
+
+func judgeMissedRuns(p *checks.Pass, a *replication.Agent) {
+	first, _ := a.Timetable().Next(a.OnJobClock(a.LastHeard()))
+	second, due := a.Timetable().Next(first)
+	severity, missed := checks.Grade(a.JobHost.Now.Sub(second), p.Duration(silentWarning), p.Duration(silentCritical))
+	switch {
+	case !due || !missed:
+		return
+	case a.State == replication.NeverRan && a.Job.LastSuccess.IsZero():
+		judgeNeverReported(p, a)
+		return
+	}
+	if _, waits := a.Waiting(); !waits && a.Kind != facts.LogReaderAgent {
+		severity = checks.Warning
+	}
+	reportDown(p, a, checks.Finding{
+		Severity: severity,
+		Title:    fmt.Sprintf("%s %s, and has not run for %s", named(a), a.Cadence(), words.Duration(a.Silence())),
+		Detail:   "It has missed at least two scheduled runs. " + harm(a),
+		Evidence: checks.Evidence{
+			checks.Time("last_report", a.LastHeard()), checks.Time("first_missed", first),
+			checks.Seconds("silent_seconds", a.Silence()).DataOnly(),
+		},
+		Fix:   startAndWatch(a),
+		About: checks.AboutWork(a),
+	})
+}
+
+func judgeNeverReported(p *checks.Pass, a *replication.Agent) {
+	severity, late := checks.Grade(quietFor(a), p.Duration(silentWarning), p.Duration(silentCritical))
+	if !late || a.Mode == replication.OnDemand && !a.Job.LastSuccess.IsZero() {
+		return
+	}
+	about := checks.AboutWork(a)
+	if _, waits := a.Waiting(); !waits && a.Mode != replication.Continuous {
+		severity = checks.Warning
+	}
+	// A snapshot publication's agent holds cleanup whether or not it has ever reported.
+	if onlySnapshots(a) {
+		severity, about = checks.Warning, slices.DeleteFunc(about, func(s checks.Subject) bool { return s == checks.AboutItself(a) })
+	}
+	reportDown(p, a, checks.Finding{
+		Severity: severity,
+		Title:    named(a) + " has never reported",
+		Detail:   "It has no row in its history, so it has never run, or has never reached the distributor. " + harm(a),
+		Evidence: checks.Evidence{ago("set_up", a.Distributor, a.LastHeard())},
+		Fix:      startAndWatch(a),
+		About:    about,
+	})
+}
+
+func startAndWatch(a *replication.Agent) checks.Fix {
+	if a.Job != nil && a.Job.Running() {
+		return checks.Fix{
+			Summary: "Its job shows as executing. Read the job's history for a connection error, then stop and start it.",
+			SQL:     readMessage(a, &replication.Failure{}),
+		}
+	}
+	return checks.Fix{
+		Summary: fmt.Sprintf("Check that SQL Server Agent is running on %s, start the agent there, and read its job's history if nothing is logged.", a.RunsOn()),
+		SQL:     checks.StartAgent(a),
+	}
+}
