@@ -153,6 +153,10 @@ func TestScenariosDefineUserObjects(t *testing.T) {
 			"CREATE INDEX Open1 ON Orders (OrderID) WHERE total = 0 AND CustomerID IS NOT NULL",
 			"SELECT filter_definition FROM sys.indexes WHERE has_filter = 1", "([Total]=(0) AND [CustomerID] IS NOT NULL)",
 		},
+		"a foreign key to the primary key": {
+			"ALTER TABLE Orders ADD FOREIGN KEY (CustomerID) REFERENCES Customers",
+			"SELECT parent_column_id, OBJECT_NAME(referenced_object_id), referenced_column_id FROM sys.foreign_key_columns", "2 Customers 1",
+		},
 		"three-part names": {
 			"USE master; CREATE TABLE Sales.dbo.T (a int); USE Sales; CREATE INDEX i ON dbo.T (a); USE master; ALTER TABLE Sales..T ADD b int; CREATE INDEX j ON Sales.dbo.T (b)",
 			"SELECT name FROM sys.indexes WHERE object_id = OBJECT_ID('T') AND index_id > 0 ORDER BY name", "i; j",
