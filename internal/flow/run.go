@@ -31,6 +31,7 @@ type run struct {
 	called        int // statements followed in called modules
 	dynamicBudget int
 	holes         []Value
+	pieces        []piece // room in which to spell
 	spelt         int32
 }
 

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -43,8 +44,9 @@ func (s *spelling) String() string {
 func (r *run) spellings(text *rope) (forms []*spelling, all bool) {
 	r.spelt++
 	for text.covered != r.spelt && len(forms) < MaxVariants {
-		form := &spelling{certain: true}
+		form := &spelling{certain: true, pieces: r.pieces[:0]}
 		r.spell(text, form)
+		r.pieces, form.pieces = form.pieces, slices.Clone(form.pieces)
 		if r.dynamicBudget < 0 {
 			return nil, false
 		}
@@ -91,15 +93,18 @@ func (r *run) spell(text *rope, form *spelling) {
 }
 
 func (r *run) spellReplaced(text *rope, form *spelling) {
-	subject, with := spelling{certain: true}, spelling{certain: true}
-	r.spell(text.left, &subject)
-	r.spell(text.right, &with)
-	form.certain = form.certain && subject.certain && with.certain
+	// Both are spelt at the end of the form, and give way to the result that follows them.
+	start := len(form.pieces)
+	r.spell(text.left, form)
+	middle := len(form.pieces)
+	r.spell(text.right, form)
+	end := len(form.pieces)
+	subject, with := form.pieces[start:middle], form.pieces[middle:end]
 	cost := ropeCost
-	for _, part := range with.pieces {
+	for _, part := range with {
 		cost += len(part.text) + ropeCost
 	}
-	for _, part := range subject.pieces {
+	for _, part := range subject {
 		r.dynamicBudget -= 1 + len(part.text)/ropeCost
 		for !part.hole && r.dynamicBudget >= 0 {
 			at := indexFold(part.text, text.text)
@@ -109,11 +114,12 @@ func (r *run) spellReplaced(text *rope, form *spelling) {
 			r.dynamicBudget -= cost
 			before := part
 			before.text = part.text[:at]
-			form.pieces = append(append(form.pieces, before), with.pieces...)
+			form.pieces = append(append(form.pieces, before), with...)
 			part.text, part.offset = part.text[at+len(text.text):], part.offset+at+len(text.text)
 		}
 		form.pieces = append(form.pieces, part)
 	}
+	form.pieces = slices.Delete(form.pieces, start, end)
 }
 
 // A hole is spelt as an identifier, which parses wherever a name or a value can stand.

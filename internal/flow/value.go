@@ -177,23 +177,28 @@ func either(a, b Value) Value {
 	if len(a.terms) == 0 || len(b.terms) == 0 || a.same(b) {
 		return joined
 	}
-	joined.terms = append(make([]Term, 0, len(a.terms)+len(b.terms)), a.terms...)
+	terms := append(make([]Term, 0, 2*maxTerms), a.terms...) // on the stack
 	for _, term := range b.terms {
 		if !slices.Contains(a.terms, term) {
-			joined.terms = append(joined.terms, term)
+			terms = append(terms, term)
 		}
 	}
-	if len(joined.terms) > maxTerms {
-		return joined.narrowed()
+	if len(terms) > maxTerms {
+		var all bool
+		terms, all = narrowed(terms)
+		joined.closed = joined.closed && all
+	}
+	if !slices.Equal(terms, a.terms) {
+		joined.terms = append([]Term(nil), terms...)
 	}
 	return joined
 }
 
 // narrowed folds the strings into one term, then drops the terms that say least.
-func (v Value) narrowed() Value {
+func narrowed(terms []Term) (kept []Term, all bool) {
 	var text *rope
-	kept := v.terms[:0]
-	for _, term := range v.terms {
+	kept = terms[:0]
+	for _, term := range terms {
 		if term.Kind == Text {
 			text = choice(text, term.text)
 		} else {
@@ -205,10 +210,9 @@ func (v Value) narrowed() Value {
 	}
 	if len(kept) > maxTerms {
 		slices.SortStableFunc(kept, func(a, b Term) int { return b.weight() - a.weight() })
-		kept, v.closed = kept[:maxTerms], false
+		return kept[:maxTerms], false
 	}
-	v.terms = kept
-	return v
+	return kept, true
 }
 
 func (t Term) weight() int {

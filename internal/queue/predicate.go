@@ -61,7 +61,13 @@ func on(column string) func(flow.Predicate) bool {
 }
 
 func where(list []flow.Predicate, keep func(flow.Predicate) bool) []flow.Predicate {
-	return slices.DeleteFunc(slices.Clone(list), func(p flow.Predicate) bool { return !keep(p) })
+	var kept []flow.Predicate
+	for _, p := range list {
+		if keep(p) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
 }
 
 func has(columns []string, column string) bool {
