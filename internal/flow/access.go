@@ -45,6 +45,8 @@ type Access struct {
 	// Aggregated is set if the rows are grouped or summed up. Counted is set if
 	// they are only counted or tested with EXISTS.
 	Aggregated, Counted bool
+	// Grouped is set by GROUP BY.
+	Grouped bool
 
 	index int // in Step.Reads
 }

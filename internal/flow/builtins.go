@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -52,10 +53,16 @@ func (r *run) call(call *tsql.Call, sc *scope) Value {
 	case "MAX":
 		return extreme(args[0], Highest)
 	case "MIN":
-		return extreme(args[0], Lowest)
+		return extreme(args[0], Lowest).capped()
 	case "ISNULL", "COALESCE":
 		return wrap(coalesce(args))
 	case "NULLIF":
+		switch fold(tsql.OpEq, args[0], args[len(args)-1]) {
+		case yes:
+			return null
+		case no:
+			return args[0]
+		}
 		return wrap(either(args[0], null))
 	case "LEAST":
 		return anyOf(args).capped()
@@ -81,7 +88,7 @@ func (r *run) userFunction(call *tsql.Call, sc *scope) Value {
 }
 
 func extreme(v Value, which Extreme) Value {
-	return v.with(func(t *Term) { t.Extreme = which }).opened()
+	return v.with(func(t *Term) { t.Extreme = cmp.Or(t.Extreme, which) }).opened()
 }
 
 func anyOf(values []Value) Value {

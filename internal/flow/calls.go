@@ -199,8 +199,9 @@ func (r *run) callProcedure(name tsql.Name, args []argument, s *tsql.Exec) Value
 		}
 	case module.Definition() != nil && module.Definition().Body != nil && r.worthEntering(module, args) && r.mayEnter(module, r.at(s)):
 		callee := r.newFrame(module, codeOf(module), r.at(s))
+		callee.result.value = number(0)
 		r.enter(callee, module.Definition().Params, args, module.Body())
-		return callee.result.value.opened()
+		return callee.result.value
 	}
 	r.forget(args)
 	return Value{}

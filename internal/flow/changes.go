@@ -244,10 +244,14 @@ func (r *run) write(c *changed, action tsql.Action, sets []Output) {
 		}
 	}
 	if w.Access == nil {
-		if len(c.target.accesses) == 0 {
+		switch {
+		case len(c.target.accesses) > 0:
+			w.Access = c.target.accesses[0]
+		case w.View != nil: // only an INSTEAD OF trigger can carry this out
+			w.Access = &Access{Step: r.current(), At: r.current().At, Kind: System, Name: ModuleName(w.View)}
+		default:
 			return
 		}
-		w.Access = c.target.accesses[0]
 	}
 	if w.Access.Kind == Temporary && !c.empty {
 		r.temp(w.Access.Name).store(sets)

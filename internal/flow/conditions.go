@@ -2,7 +2,6 @@ package flow
 
 import (
 	"cmp"
-	"strconv"
 
 	"replcheck/internal/tsql"
 )
@@ -62,9 +61,9 @@ func (r *run) test(e tsql.Expr, sc *scope, at position) truth {
 		if e.Op == tsql.OpAnd || e.Op == tsql.OpOr {
 			return r.connect(e, sc, at)
 		}
-		return r.compare(e, at.apply(e.Op), r.side(e.Left, sc), r.side(e.Right, sc), at)
+		return r.compare(e, at.apply(e.Op), r.subject(e.Left, sc), r.side(e.Right, sc), at)
 	case *tsql.Between:
-		x, low, high := r.side(e.X, sc), r.side(e.Low, sc), r.side(e.High, sc)
+		x, low, high := r.subject(e.X, sc), r.side(e.Low, sc), r.side(e.High, sc)
 		if e.Not != at.negated {
 			r.restrict(e, x, tsql.OpNone, nil, at)
 			return maybe
@@ -187,6 +186,17 @@ func (r *run) side(e tsql.Expr, sc *scope) side {
 	return s
 }
 
+// subject is the left side of a comparison. A hole there, in a query of a table that is
+// also chosen at run time, stands for a column of it.
+func (r *run) subject(e tsql.Expr, sc *scope) side {
+	if ref, ok := e.(*tsql.ColumnRef); ok && r.frame.Dynamic && hasHole(ref.Name) && sc != nil && len(sc.relations) == 1 {
+		if in := sc.relations[0]; in.access != nil && in.access.Kind == Undefined {
+			return side{Operand: Operand{Value: in.read(shown(ref.Name))}, expr: e, column: ref, in: in}
+		}
+	}
+	return r.side(e, sc)
+}
+
 // columnIn finds the column under casts, ISNULL and added constants.
 func columnIn(e tsql.Expr) (column *tsql.ColumnRef, wrapped bool) {
 	switch e := tsql.Unparen(e).(type) {
@@ -211,6 +221,11 @@ func columnIn(e tsql.Expr) (column *tsql.ColumnRef, wrapped bool) {
 func (r *run) compare(e tsql.Expr, op tsql.Op, left, right side, at position) truth {
 	if left.Value.has(MinActive) != right.Value.has(MinActive) {
 		r.capTests++
+		if left.Value.has(MinActive) {
+			r.noteCap(right.expr, mirrored[op])
+		} else {
+			r.noteCap(left.expr, op)
+		}
 	}
 	if !op.IsComparison() {
 		return maybe
@@ -285,8 +300,8 @@ func foldTerms(op tsql.Op, a, b Term) truth {
 		}
 		return maybe
 	}
-	m, err := strconv.ParseInt(x, 10, 64)
-	n, otherErr := strconv.ParseInt(y, 10, 64)
+	m, err := parseInteger(x)
+	n, otherErr := parseInteger(y)
 	if err != nil || otherErr != nil {
 		return maybe
 	}

@@ -136,7 +136,12 @@ func converted(v Value, dataType string) Value {
 		return v
 	case "bit":
 		if v.has(Text) {
-			return Value{}
+			constant, _ := v.Constant()
+			n, err := parseInteger(constant)
+			if err != nil {
+				return Value{}
+			}
+			v = number(n)
 		}
 		if v.has(Number) {
 			return v.with(func(t *Term) {
@@ -224,4 +229,15 @@ func (r *run) evalCase(e *tsql.Case, sc *scope) Value {
 		result = result.capped()
 	}
 	return wrap(result)
+}
+
+// parseInteger reads a string as SQL Server does for a number or a bit.
+func parseInteger(text string) (int64, error) {
+	switch strings.ToLower(text) {
+	case "true":
+		return 1, nil
+	case "false":
+		return 0, nil
+	}
+	return strconv.ParseInt(text, 10, 64)
 }

@@ -156,7 +156,7 @@ func (r *run) meet(a, b []binding) []binding {
 func (r *run) runIf(s *tsql.If) {
 	capTests := r.capTests
 	verdict := r.test(s.Cond, nil, position{})
-	takesLesser := r.capTests != capTests
+	takesLesser, capTest := r.capTests != capTests, r.capTest
 	r.previous = nil
 	arms := [2]tsql.Stmt{s.Then, s.Else}
 	switch verdict {
@@ -165,7 +165,10 @@ func (r *run) runIf(s *tsql.If) {
 	case no:
 		r.execute(s.Else)
 	default:
-		for _, b := range r.fork(s, len(arms), func(arm int) { r.execute(arms[arm]) }) {
+		for _, b := range r.fork(s, len(arms), func(arm int) {
+			r.assume(capTest, arm == 0)
+			r.execute(arms[arm])
+		}) {
 			if takesLesser {
 				b.variable.value = b.value.capped()
 			}
@@ -186,6 +189,7 @@ func (r *run) runWhile(s *tsql.While) {
 	if verdict == no {
 		return
 	}
+	defer r.assume(r.capTest, false)
 	if verdict != yes {
 		l.breaks.add(r.session)
 	}

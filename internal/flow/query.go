@@ -114,6 +114,7 @@ func (r *run) spec(spec *tsql.QuerySpec, query *tsql.Query, outer *scope) *relat
 	rows.empty = empty && !rows.oneRow
 	for _, access := range rows.accesses {
 		access.Aggregated = access.Aggregated || aggregated || spec.GroupBy != nil
+		access.Grouped = access.Grouped || spec.GroupBy != nil
 		access.Counted = access.Counted || found.count && !found.other && spec.GroupBy == nil
 	}
 	count := query.Fetch

@@ -55,6 +55,11 @@ func (rel *relation) column(name string, guess bool) (Value, bool) {
 			if column := rel.table.Column(name); column != nil {
 				return rel.read(column.Name), true
 			}
+			if strings.EqualFold(name, "IDENTITYCOL") || strings.EqualFold(name, "$IDENTITY") {
+				if column := rel.table.IdentityColumn(); column != nil {
+					return rel.read(column.Name), true
+				}
+			}
 		}
 		if guess && rel.open {
 			return rel.read(name), true

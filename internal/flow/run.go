@@ -48,6 +48,7 @@ type statement struct {
 
 	// Counters that tell what evaluating an expression involved.
 	variablesRead, capTests int
+	capTest                 capTest
 	lastType                string
 }
 

@@ -73,6 +73,9 @@ func (r *run) spell(text *rope, form *spelling) {
 		form.pieces = append(form.pieces, part)
 	case holeRope:
 		form.certain = false
+		if n := len(form.pieces); n > 0 { // the hole is the digits of a binary literal
+			form.pieces[n-1].text = strings.TrimSuffix(form.pieces[n-1].text, "0x")
+		}
 		form.pieces = append(form.pieces, piece{text: r.nameHole(*text.value), hole: true})
 	case joinedRope:
 		r.spell(text.left, form)

@@ -247,14 +247,6 @@ func (v Value) inexact() Value {
 	return Value{terms: terms}
 }
 
-// capped marks v as the lesser of its terms, if MIN_ACTIVE_ROWVERSION() is among them.
-func (v Value) capped() Value {
-	if !v.has(MinActive) {
-		return v
-	}
-	return v.with(func(t *Term) { t.Capped = t.Capped || t.Kind != MinActive })
-}
-
 // sameConstant compares as the default collations do.
 func sameConstant(a, b string) bool {
 	return strings.EqualFold(strings.TrimRight(a, " "), strings.TrimRight(b, " "))

@@ -73,7 +73,8 @@ func (d *deriver) resume(pulls []*Pull) {
 			pull.Uppers = append(pull.Uppers, Bound{upper, d.resolve(pull, pull.Trace, upper.Operands[0].Value)})
 		}
 		for _, mark := range pull.Lower.Marks {
-			if mark.Kind != flow.Parameter && (mark.Carried || mark.Route != nil) {
+			// A monitor that counts the rows above another module's mark moves no mark.
+			if mark.Kind != flow.Parameter && (mark.Carried || mark.Route != nil) && (mark.Trace == pull.Trace || !pull.measures()) {
 				pull.Next = append(pull.Next, mark)
 			}
 		}
@@ -97,9 +98,12 @@ func (d *deriver) askClient(pull *Pull) {
 	if !fromClient {
 		return
 	}
-	own := d.choose(pull, handoutsOf(pull.Trace), lower, -1)
-	pull.Next = append(pull.Next, own...)
-	if d.called[pull.Trace.Module] || pull.Trace.Module.Trigger != nil {
+	own := handoutsOf(pull.Trace)
+	if pull.measures() {
+		own = slices.DeleteFunc(own, func(h handout) bool { return h.step != nil || len(pull.Uppers) == 0 })
+	}
+	pull.Next = append(pull.Next, d.choose(pull, own, lower, -1)...)
+	if d.called[pull.Trace.Module] || pull.Trace.Module.Trigger != nil || pull.measures() {
 		return
 	}
 	for i, upper := range pull.Uppers {
@@ -111,7 +115,7 @@ func (d *deriver) askClient(pull *Pull) {
 			return
 		}
 	}
-	if len(pull.Next) > 0 || len(pull.Uppers) > 0 || pull.Access.Counted {
+	if len(pull.Next) > 0 || len(pull.Uppers) > 0 {
 		return
 	}
 	pull.Next = d.choose(pull, d.anchors, lower, -1)
@@ -249,8 +253,12 @@ func followsOwnWrite(trace *flow.Trace, step, since *flow.Step) bool {
 // loneAnchors finds @@DBTS where it is handed out or saved for a pull that the input may not show.
 // Nothing but a name can tell that from logging.
 func (d *deriver) loneAnchors(pulls []*Pull) []Mark {
-	parameters := map[string]bool{}
+	// Where a pull's mark is known, whatever else its run saves is not that mark.
+	parameters, resumed := map[string]bool{}, map[*flow.Trace]bool{}
 	for _, pull := range pulls {
+		for _, next := range pull.Next {
+			resumed[next.Trace] = resumed[next.Trace] || !next.guessed
+		}
 		for _, mark := range pull.Lower.Marks {
 			if column := columnOf(pull.Access, pull.Column); mark.Kind == flow.Parameter && column != nil && column.IsRowversion() {
 				parameters[strings.ToLower(mark.Name)] = true
@@ -265,7 +273,7 @@ func (d *deriver) loneAnchors(pulls []*Pull) []Mark {
 	}
 	for _, trace := range d.program.Traces {
 		eachSave(trace, func(s save) {
-			if !has(s.Value, flow.DBTS) || !s.isAnchor() {
+			if resumed[trace] || !has(s.Value, flow.DBTS) || !s.isAnchor() {
 				return
 			}
 			for _, term := range s.Value.Terms() {

@@ -55,11 +55,13 @@ func Find(program *flow.Program) *Feeds {
 	d.index()
 	feeds := &Feeds{}
 	for _, trace := range program.Traces {
+		var pulls []*Pull
 		for _, step := range trace.Steps {
 			for _, access := range step.Reads {
-				feeds.Pulls = append(feeds.Pulls, d.pullsOf(trace, access)...)
+				pulls = append(pulls, pullsOf(trace, access)...)
 			}
 		}
+		feeds.Pulls = append(feeds.Pulls, withoutProbes(pulls)...)
 	}
 	// Files and a catalog list their modules in different orders.
 	slices.SortStableFunc(feeds.Pulls, func(a, b *Pull) int {
@@ -95,7 +97,7 @@ func PullsByMinActive(program *flow.Program) []*facts.Module {
 }
 
 // pullsOf lists the columns by which an access may pull. The first lower bound of each stands.
-func (d *deriver) pullsOf(trace *flow.Trace, access *flow.Access) []*Pull {
+func pullsOf(trace *flow.Trace, access *flow.Access) []*Pull {
 	if access.Kind != flow.Defined && access.Kind != flow.Undefined {
 		return nil
 	}
@@ -168,6 +170,23 @@ func uppersOf(access *flow.Access, column string, arm int) []flow.Predicate {
 		return together
 	}
 	return uppers
+}
+
+// measures reports whether the rows are only counted, summed up or tested for.
+func (p *Pull) measures() bool {
+	joined := slices.ContainsFunc(p.Access.Predicates, func(on flow.Predicate) bool { return on.Op == tsql.OpEq && on.Operands[0].Row != nil })
+	return p.Access.Aggregated && !p.Access.Grouped || p.Access.Counted && !joined
+}
+
+// withoutProbes leaves out a run's looks ahead at the rows that it then pulls.
+func withoutProbes(pulls []*Pull) []*Pull {
+	pulled := map[cell]bool{}
+	for _, pull := range pulls {
+		if !pull.measures() {
+			pulled[cellOf(pull.Access, pull.Column)] = true
+		}
+	}
+	return slices.DeleteFunc(pulls, func(p *Pull) bool { return p.measures() && pulled[cellOf(p.Access, p.Column)] })
 }
 
 func (p *Pull) upperMarks() []Mark {

@@ -23,7 +23,7 @@ func (p *Pull) DBTS() []Mark {
 		}
 	}
 	// Counting the rows up to @@DBTS, and moving no mark, measures a backlog.
-	if !p.Access.Counted && !p.closedByMinActive() && (len(p.Next) == 0 || !all(p.Next, Mark.waitsForWriters)) {
+	if !p.measures() && !p.closedByMinActive() && (len(p.Next) == 0 || !all(p.Next, Mark.waitsForWriters)) {
 		marks = append(p.upperMarks(), marks...)
 	}
 	for _, start := range p.Lower.Marks {
@@ -36,7 +36,7 @@ func (p *Pull) DBTS() []Mark {
 }
 
 func (p *Pull) findsOwnRows(start Mark) bool {
-	return p.Access.Counted || followsOwnWrite(p.Trace, p.Access.Step, start.Origin.Step)
+	return p.measures() || followsOwnWrite(p.Trace, p.Access.Step, start.Origin.Step)
 }
 
 func (p *Pull) closedByMinActive() bool {
@@ -73,7 +73,7 @@ func (m Mark) isHeldBack() bool {
 		if len(versions) > 0 {
 			return all(versions, Mark.isHeldBack)
 		}
-		return !slices.ContainsFunc(b.Operand().Value.Terms(), func(t flow.Term) bool { return t.Inexact || t.Number > 1 })
+		return !slices.ContainsFunc(b.Operand().Value.Terms(), func(t flow.Term) bool { return t.Inexact || t.Number > maxOffset })
 	})
 }
 
@@ -91,11 +91,14 @@ type Gap struct {
 	Later bool
 }
 
+// maxOffset is the most that code adds to a mark to move its edge. More is the size of a chunk.
+const maxOffset = 2
+
 // Gap finds a version that the pull can lose although MIN_ACTIVE_ROWVERSION() holds it back, or returns nil.
 func (p *Pull) Gap() *Gap {
 	for _, next := range p.Next {
 		exact := next.Kind == flow.MinActive && !next.Capped || next.Kind == flow.Column && next.waitsForWriters()
-		if !exact || next.Inexact {
+		if !exact || next.Inexact || next.Number > maxOffset {
 			continue
 		}
 		gap := &Gap{Mark: next, First: next.Number}

@@ -1,0 +1,50 @@
+package flow
+
+import (
+	"slices"
+
+	"replcheck/internal/tsql"
+)
+
+// capTest is a condition's comparison of a variable with MIN_ACTIVE_ROWVERSION().
+type capTest struct {
+	variable *variable
+	// belowIf is the outcome of the condition for which the variable is the lesser.
+	belowIf bool
+}
+
+func (r *run) noteCap(e tsql.Node, op tsql.Op) {
+	tsql.Walk(e, func(node tsql.Node) bool {
+		if v, ok := node.(*tsql.Variable); ok && r.lookup(v.Name).value.isHead() {
+			r.capTest = capTest{r.lookup(v.Name), op == tsql.OpLt || op == tsql.OpLe || op == tsql.OpEq}
+		}
+		return true
+	})
+}
+
+// assume continues on a path where the condition had an outcome. Code that waits, or
+// gives up, until its bound is below MIN_ACTIVE_ROWVERSION() has a safe bound.
+func (r *run) assume(test capTest, outcome bool) {
+	if test.variable != nil && test.belowIf == outcome {
+		r.set(test.variable, test.variable.value.with(func(t *Term) { t.Capped = t.Capped || t.isHead() }))
+	}
+}
+
+// isHead reports whether a term is the newest version, of the database or of a table.
+func (t Term) isHead() bool {
+	if t.Kind != Column || t.Extreme != Highest || t.Access.Table == nil {
+		return t.Kind == DBTS
+	}
+	column := t.Access.Table.Column(t.Name)
+	return column != nil && column.IsRowversion()
+}
+
+func (v Value) isHead() bool { return slices.ContainsFunc(v.terms, Term.isHead) }
+
+// capped marks v as the lesser of its terms, if MIN_ACTIVE_ROWVERSION() is among them.
+func (v Value) capped() Value {
+	if !v.has(MinActive) {
+		return v
+	}
+	return v.with(func(t *Term) { t.Capped = t.Capped || t.Kind != MinActive })
+}
