@@ -32,6 +32,10 @@ standin:
 	@go build -tags standin -o bin/standin ./internal/standin/serve
 	@exec bin/standin "$(SCENARIO)"
 
+# Starts SQL Server in Docker: see fixtures/live/README.md.
+test-live:
+	go test -tags live -count 1 -timeout 40m -v ./fixtures/live
+
 dist:
 	.ci/dist.sh "$(VERSION)" $(PLATFORMS)
 
