@@ -47,7 +47,12 @@ func judgeBlocking(p *checks.Pass) {
 		if session.BlockedBy == 0 || !long {
 			continue
 		}
-		p.Require(facts.Jobs) // a job's session is known by the job's id
+		p.Require(facts.Jobs, facts.Databases) // a session is known by its job's id or its agent's name
+		for _, db := range p.Server.Databases {
+			if db.IsDistributor && !db.Skipped {
+				p.RequireOf(p.Server, db, facts.Agents)
+			}
+		}
 		who := checks.Topology(p).Identify(p.Server, session)
 		f, ours := blockedParty(p, who, session)
 		if !ours || reported[f.Object] {

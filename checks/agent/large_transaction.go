@@ -60,7 +60,7 @@ func judgeLargest(p *checks.Pass, a *replication.Agent) {
 	}
 	// An agent that is down for another reason is not held up by this yet.
 	failure := a.Failure()
-	if a.State == replication.Stopped || failure != nil && failure.Explained() && failure.Remedy != replication.FindStall {
+	if a.State == replication.Stopped || failure != nil && (!p.Require(facts.AgentErrors) || failure.Explained() && failure.Remedy != replication.FindStall) {
 		f.Severity, f.About = checks.Warning, nil
 		f.Title = fmt.Sprintf("One transaction of %s is waiting for %s", words.Plural(largest.Commands, "command"), a.Label())
 	}

@@ -121,6 +121,9 @@ func timePerRange(p *checks.Pass, table *facts.Table) (time.Duration, bool) {
 	}
 	for _, server := range p.Estate.Servers {
 		for _, distribution := range server.Databases {
+			if !distribution.IsDistributor || distribution.Skipped || !p.RequireOf(server, distribution, facts.RangeAllocations) {
+				continue
+			}
 			for _, a := range distribution.RangeAllocations {
 				toThisNode := p.Server.KnownAs(p.Database, a.Node) || a.Node.Server == "" && publication.Own
 				if toThisNode && a.Article == article.Name && strings.EqualFold(a.PublisherDatabase, publication.Publisher.Database) && a.Last.After(a.First) {
