@@ -67,10 +67,10 @@ func TestBadSnapshotsAreExplained(t *testing.T) {
 		`{"schema_version": 1, "findings": []}`: "is not a replcheck snapshot",
 		`{"schema_version": 2, "tool": {"version": "9.0"}, "servers": "other"}`: "upgrade replcheck",
 		start + `[]}`:                 "holds no server",
-		start + `[null]}`:             "holds null",
+		start + `[null]}`:             `null or nothing at "servers"`,
 		start + `[{}]}`:               "has no name",
 		start + `[{"name": "PUB1"}]}`: "no clock",
-		start + `[{"name": "PUB1", "databases": [{"schema": {"tables": [null]}}]}]}`: "Tables holds null",
+		start + `[{"name": "PUB1", "databases": [{"schema": {"tables": [null]}}]}]}`: `null or nothing at "tables"`,
 	} {
 		if _, err := Decode("s.json", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), "s.json") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
