@@ -34,6 +34,28 @@ func (p Permission) OnServer() bool {
 	return p == ViewAnyDatabase || p == ViewAnyDefinition || p == ViewServerState
 }
 
+// ServerWide is the server permission that includes this one in every database, or itself if there is none.
+func (p Permission) ServerWide() Permission {
+	switch p {
+	case ViewDefinition, ViewAnyDatabase:
+		return ViewAnyDefinition
+	case ViewDatabaseState:
+		return ViewServerState
+	}
+	return p
+}
+
+// InDatabase is what stands for the permission on Azure SQL Database, which has none on the server.
+func (p Permission) InDatabase() Permission {
+	switch p {
+	case ViewAnyDefinition:
+		return ViewDefinition
+	case ViewServerState:
+		return ViewDatabaseState
+	}
+	return p
+}
+
 func parsePermission(text string) (Permission, error) {
 	if table, ok := strings.CutPrefix(text, "SELECT ON "); ok && strings.Count(table, ".") == 1 {
 		return Permission{Name: "SELECT", Table: table}, nil

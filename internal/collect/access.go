@@ -68,12 +68,8 @@ func (s *scope) barred(query *queries.Query) (facts.Read, bool) {
 			return denied(need, ""), true
 		case s.database == nil:
 			return facts.Read{Status: facts.Truncated, Reason: "Azure SQL Database has no server-wide view of " + subject(query)}, true
-		case need == queries.ViewServerState:
-			need = queries.ViewDatabaseState
-		default:
-			need = queries.ViewDefinition
 		}
-		if !granted.holds[need] {
+		if need = need.InDatabase(); !granted.holds[need] {
 			return denied(need, database), true
 		}
 	}

@@ -132,16 +132,26 @@ func (tr *trial) spoil(t *testing.T, server *standin.Server, query *queries.Quer
 			}
 		}
 	}
+	tr.wantSameDiagnosis(t, string(kind)+" on "+server.Name(), r)
+}
+
+// wantSameDiagnosis lets a finding go missing only from a check that says it could not look.
+func (tr *trial) wantSameDiagnosis(t *testing.T, fault string, r *report.Report) {
+	t.Helper()
 	changes := diff.Compare(tr.report, r)
 	for _, change := range changes.Resolved {
-		t.Errorf("%s on %s hides %s, and does not say so: %s", kind, server.Name(), change.Check, change.Title)
+		t.Errorf("%s hides %s, and does not say so: %s", fault, change.Check, change.Title)
 	}
 	for _, change := range changes.New {
-		t.Errorf("%s on %s invents %s: %s", kind, server.Name(), change.Check, change.Title)
+		// A check that says it could not look may still report the same fault under a plainer name.
+		if !slices.ContainsFunc(changes.Unknown, func(old report.Change) bool { return old.Check == change.Check && old.Object.Scope() == change.Object.Scope() }) {
+			t.Errorf("%s invents %s: %s", fault, change.Check, change.Title)
+		}
 	}
 	for _, change := range changes.Unchanged {
-		if change.PreviousSeverity != 0 && (change.Severity > change.PreviousSeverity || change.Severity == checks.Note && r.Summary.NotChecked == 0) {
-			t.Errorf("%s on %s turns %s from %s to %s: %s", kind, server.Name(), change.Check, change.PreviousSeverity, change.Severity, change.Title)
+		admitted := r.Summary.NotChecked > 0 || slices.ContainsFunc(r.Coverage, func(c checks.Coverage) bool { return c.Check == change.Check && c.Gap() })
+		if change.PreviousSeverity != 0 && (change.Severity > change.PreviousSeverity || change.Severity == checks.Note && !admitted) {
+			t.Errorf("%s turns %s from %s to %s: %s", fault, change.Check, change.PreviousSeverity, change.Severity, change.Title)
 		}
 	}
 }
@@ -158,8 +168,11 @@ func TestEveryFaultInEveryQuery(t *testing.T) {
 					if len(servers) == 0 {
 						t.Fatalf("%s does not cause it to be sent", sick)
 					}
-					if kind != standin.Denied { // checks treat all failures alike, so one kind covers the servers' roles
+					// Checks treat all failures alike, so one kind covers the servers' roles. The last has least to read.
+					if kind == standin.Hidden || kind == standin.ErrorAfterRows {
 						servers = servers[:1]
+					} else if kind != standin.Denied {
+						servers = servers[len(servers)-1:]
 					}
 					for _, server := range servers {
 						tr.spoil(t, server, query, kind)

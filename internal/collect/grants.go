@@ -18,7 +18,6 @@ const longestName = 128
 const grantsScript = `-- The least that a login needs for replcheck to check everything. Create the login first,
 -- then run this as sysadmin on each publisher, distributor and subscriber. Run it again
 -- after adding a database or setting up replication, whose tables it grants only if they exist.
--- On Azure SQL Database, run only the text of @grants, in each database.
 USE master;
 %s
 USE msdb;
@@ -33,7 +32,9 @@ BEGIN
     SET @batch = N'USE ' + QUOTENAME(DB_NAME(@id)) + N';' + @grants;
     IF @id IS NOT NULL EXEC (@batch);
 END;
-`
+
+-- On Azure SQL Database, run these lines in each database instead:
+%s`
 
 // Grants prints the script that gives a login what the queries declare, and no more.
 func Grants(login string) (string, error) {
@@ -42,20 +43,23 @@ func Grants(login string) (string, error) {
 		strings.ContainsFunc(login, unicode.IsControl) || strings.Contains(login, "$(") {
 		return "", errors.New("a login's name has 1 to 128 characters, and no control character or $(")
 	}
-	var onServer strings.Builder
-	for _, need := range needsIn(queries.Server, queries.MSDB, queries.Distribution, queries.Database) {
+	var onServer, onAzure strings.Builder
+	for _, need := range needs(queries.Permission.ServerWide, queries.Server, queries.MSDB, queries.Distribution, queries.Database) {
 		if need.OnServer() {
 			onServer.WriteString(grant(need, login))
 		}
 	}
-	return fmt.Sprintf(grantsScript, onServer.String(), databaseGrants(login, queries.MSDB),
-		tsql.QuoteString("\n"+databaseGrants(login, queries.Distribution, queries.Database))), nil
+	for line := range strings.Lines(userGrants(login, needs(queries.Permission.InDatabase, queries.Database))) {
+		onAzure.WriteString("--   " + line)
+	}
+	return fmt.Sprintf(grantsScript, onServer.String(), userGrants(login, needs(queries.Permission.ServerWide, queries.MSDB)),
+		tsql.QuoteString("\n"+userGrants(login, needs(queries.Permission.ServerWide, queries.Distribution, queries.Database))), onAzure.String()), nil
 }
 
-func databaseGrants(login string, places ...queries.Place) string {
+func userGrants(login string, needs []queries.Permission) string {
 	var script strings.Builder
 	fmt.Fprintf(&script, "IF DATABASE_PRINCIPAL_ID(%s) IS NULL CREATE USER %[2]s FOR LOGIN %[2]s;\n", tsql.QuoteString(login), tsql.QuoteName(login))
-	for _, need := range needsIn(places...) {
+	for _, need := range needs {
 		if !need.OnServer() {
 			script.WriteString(grant(need, login))
 		}
@@ -71,19 +75,16 @@ func grant(need queries.Permission, login string) string {
 	return fmt.Sprintf("IF OBJECT_ID(%s) IS NOT NULL %s", tsql.QuoteString(need.Table), statement)
 }
 
-// needsIn lists what the queries of some places need, the permissions on tables last.
-func needsIn(places ...queries.Place) []queries.Permission {
-	var needs []queries.Permission
+// needs lists what the queries of some places need, in the form that is granted, the permissions on tables last.
+func needs(form func(queries.Permission) queries.Permission, places ...queries.Place) []queries.Permission {
+	var list []queries.Permission
 	for _, query := range queries.All() {
-		if !slices.Contains(places, query.RunsIn) {
-			continue
-		}
-		needs = append(needs, query.Needs...)
-		// Only a login that would see a table can tell that it is not there.
-		if slices.ContainsFunc(query.IfExists, func(o queries.Object) bool { return !isSystemView(o.Table) }) {
-			needs = append(needs, queries.ViewDefinition)
+		if slices.Contains(places, query.RunsIn) {
+			for _, need := range query.Needs {
+				list = append(list, form(need))
+			}
 		}
 	}
-	slices.SortFunc(needs, func(a, b queries.Permission) int { return strings.Compare(a.Table+" "+a.Name, b.Table+" "+b.Name) })
-	return slices.Compact(needs)
+	slices.SortFunc(list, func(a, b queries.Permission) int { return strings.Compare(a.Table+" "+a.Name, b.Table+" "+b.Name) })
+	return slices.Compact(list)
 }

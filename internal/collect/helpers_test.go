@@ -31,6 +31,26 @@ func scan(t *testing.T, servers *standin.Estate, names ...string) *report.Report
 	return judge(checktest.Collect(t, checktest.Options(t, servers, names...)))
 }
 
+// apply runs more of a scenario on the named servers, or on all.
+func apply(t *testing.T, servers *standin.Estate, script string, names ...string) {
+	t.Helper()
+	for _, server := range servers.Servers() {
+		if len(names) == 0 || slices.Contains(names, server.Name()) {
+			if err := servers.Apply(server.Name(), ":connect "+server.Name()+"\n"+script); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+// readAs reads every server with a login that has the stand-in's usual password.
+func readAs(t *testing.T, servers *standin.Estate, login string) *facts.Estate {
+	t.Helper()
+	options := checktest.Options(t, servers)
+	options.Login.User = login
+	return checktest.Collect(t, options)
+}
+
 // use stands for the one statement that is in no file.
 var use = &queries.Query{Name: "use", Text: "USE "}
 

@@ -67,7 +67,7 @@ UPDATE sys.dm_server_services SET status = 1 WHERE servicename LIKE N'%Agent%';
 USE Sales;
 DECLARE @group uniqueidentifier = NEWID(), @here uniqueidentifier = NEWID(), @there uniqueidentifier = NEWID();
 UPDATE sys.databases
-SET is_merge_published = 1, is_cdc_enabled = 1, log_reuse_wait_desc = N'REPLICATION', owner_sid = 0x77, replica_id = @here, group_database_id = @group
+SET is_merge_published = 1, log_reuse_wait_desc = N'REPLICATION', owner_sid = 0x77, replica_id = @here, group_database_id = @group
 WHERE database_id = DB_ID();
 EXEC standin.set_space_used N'LOG', 95;
 INSERT sys.availability_groups (group_id, name) VALUES (@group, N'SalesAG');
@@ -75,13 +75,6 @@ INSERT sys.availability_replicas (replica_id, group_id, replica_server_name) VAL
 INSERT sys.dm_hadr_availability_replica_states (replica_id, group_id, is_local, role, connected_state) VALUES (@here, @group, 1, 1, 1), (@there, @group, 0, 2, 0);
 INSERT sys.dm_hadr_database_replica_states (database_id, group_id, replica_id, is_local, synchronization_state, last_commit_time, last_hardened_time)
 VALUES (DB_ID(), @group, @here, 1, 2, GETDATE(), GETDATE()), (DB_ID(), @group, @there, 0, 0, DATEADD(hour, -5, GETDATE()), DATEADD(hour, -5, GETDATE()));
-
--- Change data capture has stopped.
-DECLARE @capture uniqueidentifier;
-EXEC standin.add_job N'cdc.Sales_capture', 13, N'EXEC sys.sp_MScdc_capture_job', @every_minutes = 0, @last_run_minutes_ago = 600, @job_id = @capture OUTPUT;
-INSERT msdb.dbo.cdc_jobs (database_id, job_type, job_id, continuous) VALUES (DB_ID(), N'capture', @capture, 1);
-INSERT cdc.change_tables (object_id, capture_instance) VALUES (1, N'dbo_Orders');
-INSERT cdc.lsn_time_mapping (start_lsn, tran_end_time) VALUES (0x01, DATEADD(hour, -10, GETDATE()));
 
 -- Someone has left a transaction open.
 INSERT sys.dm_exec_sessions (session_id, login_name, program_name, last_request_end_time) VALUES (60, N'bob', N'SSMS', DATEADD(hour, -6, GETDATE()));
@@ -95,6 +88,7 @@ CREATE TABLE dbo.Visits (VisitID int IDENTITY (1, 1) NOT FOR REPLICATION NOT NUL
 CREATE TABLE dbo.VisitLog (LogID int IDENTITY (1, 1) NOT FOR REPLICATION NOT NULL PRIMARY KEY, VisitID int NOT NULL, Guid uniqueidentifier ROWGUIDCOL NOT NULL);
 CREATE TABLE dbo.Outbox (ID bigint NOT NULL PRIMARY KEY, Status tinyint NOT NULL, Email nvarchar(200), INDEX IX_Status (Status, ID));
 CREATE TABLE dbo.Mail (ID bigint NOT NULL PRIMARY KEY, Status tinyint NOT NULL);
+ALTER TABLE dbo.Visits ADD CONSTRAINT repl_identity_range_1 CHECK NOT FOR REPLICATION ([VisitID]>(0) AND [VisitID]<=(1000) OR [VisitID]>(1000) AND [VisitID]<=(2000));
 CREATE SYNONYM dbo.History FOR dbo.VisitLog;
 GO
 CREATE TRIGGER dbo.LogVisit ON dbo.Visits AFTER INSERT AS INSERT dbo.History (VisitID, Guid) SELECT VisitID, NEWID() FROM inserted;
@@ -117,6 +111,7 @@ EXEC standin.set_rows N'dbo.Outbox', 50000000;
 EXEC standin.set_rows N'dbo.Mail', 50000000;
 EXEC standin.cache_statement N'UPDATE TOP (1) dbo.Mail WITH (READPAST) SET Status = 1 OUTPUT inserted.ID WHERE Status = 0';
 EXEC standin.store_statement N'(@last binary(8))SELECT VisitID FROM dbo.Visits WHERE Version > @last AND Version <= @@DBTS';
+UPDATE sys.identity_columns SET last_value = 1990 WHERE object_id = OBJECT_ID(N'dbo.Visits');
 UPDATE sys.identity_columns SET last_value = 2140000000 WHERE object_id = OBJECT_ID(N'dbo.Orders');
 
 -- The merge publication has conflicts, a subscriber about to expire and a pool that is running out.
@@ -138,3 +133,12 @@ ALTER TABLE dbo.Orders ADD CONSTRAINT FK_Orders_Customers FOREIGN KEY (CustomerI
 ALTER TABLE dbo.Orders ADD CONSTRAINT CK_Total CHECK (Total > 0);
 GO
 CREATE TRIGGER dbo.FirstOrder ON dbo.Customers AFTER INSERT AS INSERT dbo.Orders (CustomerID, Total) SELECT CustomerID, 1 FROM inserted;
+GO
+
+-- Change data capture has stopped.
+UPDATE sys.databases SET is_cdc_enabled = 1 WHERE database_id = DB_ID();
+DECLARE @capture uniqueidentifier;
+EXEC standin.add_job N'cdc.SalesCopy_capture', 13, N'EXEC sys.sp_MScdc_capture_job', @every_minutes = 0, @last_run_minutes_ago = 600, @job_id = @capture OUTPUT;
+INSERT msdb.dbo.cdc_jobs (database_id, job_type, job_id, continuous) VALUES (DB_ID(), N'capture', @capture, 1);
+INSERT cdc.change_tables (object_id, capture_instance) VALUES (1, N'dbo_Orders');
+INSERT cdc.lsn_time_mapping (start_lsn, tran_end_time) VALUES (0x01, DATEADD(hour, -10, GETDATE()));
