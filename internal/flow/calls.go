@@ -210,8 +210,15 @@ func (r *run) callProcedure(name tsql.Name, args []argument, s *tsql.Exec) Value
 // largeModule is the size in bytes from which a procedure is not read again for every plain call.
 const largeModule = 32 << 10
 
+// manyCalled is how many called statements a trace follows before it leaves a callee's own calls to the callee's trace.
+const manyCalled = 100
+
 // worthEntering reports whether a call can show anything that the procedure's own trace does not.
 func (r *run) worthEntering(module *facts.Module, args []argument) bool {
+	if r.called > manyCalled && r.frame.Module != r.trace.Module && !r.agent && r.capture == nil &&
+		!slices.ContainsFunc(args, r.involvesCaller) {
+		return false
+	}
 	if len(module.Text) < largeModule || r.agent || r.capture != nil || r.session.Transaction != 0 || r.session.AppLock != 0 {
 		return true
 	}
@@ -219,6 +226,14 @@ func (r *run) worthEntering(module *facts.Module, args []argument) bool {
 		return arg.output || slices.ContainsFunc(arg.Value.terms, func(t Term) bool {
 			return t.Origin != nil || t.Kind == Column && t.Access.Kind == Defined
 		})
+	})
+}
+
+// involvesCaller reports whether an argument may carry something from or to the callers of the current module.
+func (r *run) involvesCaller(arg argument) bool {
+	return arg.output || slices.ContainsFunc(arg.Value.Terms(), func(t Term) bool {
+		return t.Origin != nil || t.Kind == Text && arg.usesVariable ||
+			t.Kind == Column && t.Access.Kind == Defined && t.Access.Step.Frame != r.frame.Frame
 	})
 }
 

@@ -5,10 +5,12 @@ package repo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -51,6 +53,12 @@ func Load(ctx context.Context, options Options) (*facts.Repo, error) {
 	}
 	if err := l.expandAll(ctx, files); err != nil {
 		return nil, err
+	}
+	// An empty pipe most often means that the command before it failed.
+	if only := files[0]; len(files) == 1 && only.path == "" && len(only.script.Batches) == 0 {
+		if text, err := l.read(only); err == nil && strings.TrimSpace(text.String()) == "" {
+			return nil, errors.New("standard input is empty")
+		}
 	}
 	roots := inDeploymentOrder(withoutIncluded(files))
 	l.carryVariables(roots)

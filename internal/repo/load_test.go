@@ -125,6 +125,7 @@ func TestLayouts(t *testing.T) {
 		{"files that include each other", tree{"a.sql": ":r b.sql", "b.sql": table + "\n:r a.sql"}, Options{},
 			": t/0 (b.sql:2 :r a.sql: the file includes itself)"},
 		{"standard input", nil, Options{Paths: []string{"-"}, Stdin: strings.NewReader("\ufeff" + proc)}, ": p@<stdin>"},
+		{"empty standard input", nil, Options{Paths: []string{"-"}, Stdin: strings.NewReader("\ufeff\r\n")}, "error: standard input is empty"},
 		{"UTF-16", tree{"a.sql": utf16}, Options{Encoding: "1252"}, ": é/0"},
 		{"UTF-16 named", tree{"a.sql": utf16[2:]}, Options{Encoding: "utf-16le"}, ": é/0"},
 		{"code page", tree{"a.sql": "create table \xe9 (a int)"}, Options{Encoding: "cp1252"}, ": é/0"},

@@ -1,0 +1,46 @@
+package flow_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"replcheck/internal/flow"
+	"replcheck/internal/repo"
+)
+
+func TestLongValuesListKeepsWhatMatters(t *testing.T) {
+	var rows strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&rows, "(%d, 'new', %d), ", i, i/150)
+	}
+	script := "CREATE PROC p AS INSERT t (a, b, c) VALUES " + rows.String() + "(@@DBTS, 'new', 1)"
+	sets := flow.Analyze(repo.FromString("p.sql", script).Schemas[0]).Traces[0].Steps[0].Writes[0].Sets
+	if !slices.ContainsFunc(sets[0].Value.Terms(), func(term flow.Term) bool { return term.Kind == flow.DBTS }) {
+		t.Error("@@DBTS in the last row was lost")
+	}
+	if got, _ := sets[1].Value.Constant(); got != "new" {
+		t.Errorf("a column that is 'new' in every row is %q", got)
+	}
+	if got, known := sets[2].Value.Constant(); known {
+		t.Errorf("a column that changes in a late row is taken for %s", got)
+	}
+}
+
+func TestLayersOfCallsAreNotAllReadAgain(t *testing.T) {
+	var script strings.Builder
+	for layer := range 8 {
+		fmt.Fprintf(&script, "CREATE PROC p%d @mark binary(8) AS UPDATE t SET a = @mark\n%s\nGO\n",
+			layer, strings.Repeat(fmt.Sprintf("EXEC p%d 0\n", layer+1), 3)+fmt.Sprintf("EXEC p%d @mark", layer+1))
+	}
+	script.WriteString("CREATE PROC p8 @mark binary(8) AS UPDATE marks SET a = @mark\nGO\nCREATE PROC main AS EXEC p0 @@DBTS")
+	trace := flow.Analyze(repo.FromString("p.sql", script.String()).Schemas[0]).Traces[0]
+	if len(trace.Steps) > 300 || len(trace.Gaps) > 0 {
+		t.Errorf("%s took %d steps, with gaps %v", trace.Module.Name, len(trace.Steps), trace.Gaps)
+	}
+	last := trace.Steps[len(trace.Steps)-1].Writes[0]
+	if terms := last.Sets[0].Value.Terms(); last.Access.Name != "dbo.marks" || terms[0].Kind != flow.DBTS {
+		t.Errorf("@@DBTS did not reach the last layer: %s got %v", last.Access.Name, terms)
+	}
+}
