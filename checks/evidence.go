@@ -65,7 +65,12 @@ func List(key string, names []string) Item {
 }
 
 // Chain is the path that led to a fault: trigger, procedure, insert.
-func Chain(steps []string) Item { return List("chain", steps).Saying(strings.Join(steps, " -> ")) }
+func Chain(steps []string) Item {
+	if len(steps) == 1 { // the location says as much
+		return List("chain", steps).DataOnly()
+	}
+	return List("chain", steps).Saying(strings.Join(steps, " -> "))
+}
 
 // Saying replaces what a person reads.
 func (i Item) Saying(text string) Item {

@@ -64,7 +64,9 @@ type Fix struct {
 
 // Location is a place in code. A live module has no file, and counts lines from its own first.
 type Location struct {
-	File   string `json:"file,omitempty"`
+	File string `json:"file,omitempty"`
+	// In names the live module, which is not the finding's object if that is a table.
+	In     string `json:"module,omitempty"`
 	Line   int    `json:"line"`
 	Column int    `json:"column"`
 
@@ -77,7 +79,11 @@ type Location struct {
 // At locates the byte at offset in a module's text.
 func At(module *facts.Module, offset int) *Location {
 	at := module.Position(offset)
-	return &Location{File: at.File, Line: at.Line, Column: at.Column, Source: at.Source, Module: module, Offset: offset}
+	location := &Location{File: at.File, Line: at.Line, Column: at.Column, Source: at.Source, Module: module, Offset: offset}
+	if at.File == "" {
+		location.In = InModule(module).Name
+	}
+	return location
 }
 
 // InModule is the object of a finding in code.

@@ -86,6 +86,9 @@ func ticket(f checks.Finding) string {
 	if f.Object.Server != "" {
 		add("On: ", f.Object.Place())
 	}
+	if at := f.Location; at != nil && at.File == "" {
+		add("In: ", position("", at.In, at.Line, at.Column))
+	}
 	for _, item := range f.Evidence {
 		if item.Text != "" {
 			add(item.Label()+": ", item.Text)

@@ -77,7 +77,7 @@ func fieldsOf(f checks.Finding, links linked) []field {
 	}
 	add("Caused by", words.List(links.causedBy))
 	if at := f.Location; at != nil && at.File == "" {
-		add("In", position("", f.Object.Name, at.Line, at.Column))
+		add("In", position("", at.In, at.Line, at.Column))
 	}
 	for _, item := range f.Evidence {
 		if item.Text != "" {

@@ -70,7 +70,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func serve(ts *testscript.TestScript, _ bool, files []string) {
 	estate, err := standin.New(standin.Options{})
 	ts.Check(err)
-	ts.Defer(estate.Close)
+	ts.Defer(func() { ts.Check(estate.Close()) })
 	for _, file := range files {
 		ts.Check(estate.Apply(file, ts.ReadFile(file)))
 	}

@@ -92,7 +92,7 @@ func (s *sight) missed(f checks.Finding) string {
 func namesIn(f checks.Finding) []string {
 	names := []string{f.Object.Name}
 	if f.Location != nil {
-		names = append(names, f.Location.File)
+		names = append(names, f.Location.File, f.Location.In)
 	}
 	for _, item := range f.Evidence {
 		var one string
