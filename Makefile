@@ -22,7 +22,7 @@ $(LINTER):
 
 # The demo's snapshot and the catalog page. Tests fail when either is out of date.
 docs:
-	go test ./fixtures/demo -update
+	go test ./fixtures/demo -run Snapshot -update
 	go run . checks --format markdown -o docs/checks.md
 
 bench:
