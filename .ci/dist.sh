@@ -13,6 +13,7 @@ for platform in "$@"; do
 	CGO_ENABLED=0 GOOS=${platform%-*} GOARCH=${platform#*-} \
 		go build -trimpath -ldflags "-s -w -X replcheck/internal/cli.version=$version" -o "dist/$name/" .
 	cp -R README.md docs "dist/$name/"
+	rm "dist/$name"/docs/*.go
 	case $platform in
 	windows-*) # git is at hand wherever the source is, and zip often is not
 		(
