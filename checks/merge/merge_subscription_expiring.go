@@ -82,7 +82,10 @@ func expiryFinding(p *checks.Pass, publication *facts.MergePublication, replica 
 		Fix:      checks.Fix{Summary: fmt.Sprintf("Run the Merge Agent for %s now. If that subscriber is gone for good, drop its subscription.", replica.Subscriber)},
 		TimeLeft: new(max(left, 0)), Size: silent.Seconds(),
 	}
-	if agent := mergeAgent(p, publication, replica); agent != nil {
+	agent := mergeAgent(p, publication, replica)
+	// An agent that is refused because of the expiry is not its cause.
+	refused := agent != nil && agent.Failure() != nil && agent.Failure().Message.Topic == facts.SubscriptionExpired
+	if agent != nil && !refused {
 		f.About, f.Fix.SQL = []checks.Subject{checks.AboutItself(agent)}, checks.StartAgent(agent)
 	}
 	if left > 0 {
@@ -90,13 +93,15 @@ func expiryFinding(p *checks.Pass, publication *facts.MergePublication, replica 
 	}
 	f.Title = fmt.Sprintf("The merge subscription %s is %s past its expiry", name, words.Duration(left))
 	f.Fix = checks.Fix{
-		Summary: fmt.Sprintf("Try its Merge Agent first: it has not expired if nothing changed in its partition. "+
-			"Only if the agent is refused, run this on %s, then the Snapshot Agent.", p.Server.Name),
+		Summary: fmt.Sprintf("Reinitialize it on %s, then run the Snapshot Agent.", p.Server.Name),
 		SQL: checks.Script(p.Database.Name, fmt.Sprintf(
 			"EXEC sys.sp_reinitmergesubscription @publication = %s, @subscriber = %s, @subscriber_db = %s, @upload_first = N'true';",
 			tsql.QuoteString(publication.Name), tsql.QuoteString(replica.Subscriber.Server), tsql.QuoteString(replica.Subscriber.Database))),
 		Caution: "Reinitializing replaces the subscriber's tables, and an expired subscription may be unable to upload first: back " +
 			"up the subscriber. At twice the retention it is dropped. Do not raise the retention to revive it, because it would then miss changes without an error.",
+	}
+	if !refused {
+		f.Fix.Summary = "Try its Merge Agent first: it has not expired if nothing changed in its partition. Go on only if the agent is refused. " + f.Fix.Summary
 	}
 	return f
 }

@@ -30,6 +30,14 @@ func TestSubscriptionExpiring(t *testing.T) {
 		{Name: "under 100%", Scenario: synchronized(10*day - 1), Want: warning},
 		{Name: "in the day of grace", Scenario: synchronized(10 * day), Want: critical, Says: []string{"expires in 24 hours"}},
 		{Name: "expired", Scenario: synchronized(13 * day), Want: critical, Says: []string{"48 hours past its expiry", "@upload_first = N'true'", "back up the subscriber"}},
+		{
+			Name: "expired, and its agent is refused", Want: critical, Never: []string{"Try its Merge Agent"},
+			Scenario: synchronized(13*day) + `
+:connect DIST1
+				UPDATE distribution.dbo.MSmerge_sessions SET runstatus = 6;
+				UPDATE distribution.dbo.MSmerge_history
+				SET comments = N'The Merge Agent failed after detecting that retention-based metadata cleanup has deleted metadata at the Subscriber.';`,
+		},
 		{Name: "weeks", Scenario: retention(2, weeks) + synchronized(11*day)},
 		{Name: "weeks, late", Scenario: retention(2, weeks) + synchronized(12*day), Want: warning},
 		{Name: "months", Scenario: retention(1, months) + synchronized(20*day)},

@@ -32,9 +32,10 @@ var notRedirected = checks.Check{
 			p.NotApplicable("it is in no availability group")
 			return
 		}
-		if !onPrimary(p, facts.AvailabilityReplicas) {
+		if !onPrimary(p) {
 			return
 		}
+		p.Require(facts.AvailabilityReplicas) // they give the listener, and the original publisher after a failover
 		d, known := checks.Topology(p).Serving(p.Server.NameOf(db))
 		if d == nil {
 			p.Partial("redirection", "no distributor that was scanned lists a publication of this database")

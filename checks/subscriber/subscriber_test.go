@@ -82,10 +82,17 @@ func TestTriggerNotNFR(t *testing.T) {
 	trigger := func(table, option, body string) string {
 		return fmt.Sprintf("CREATE TRIGGER dbo.Stamp ON dbo.%s AFTER INSERT %s AS %s SELECT 1;\nGO\n", table, option, body)
 	}
-	note := []string{"note subscriber-trigger-not-nfr"}
+	duplicateIn := func(table string) string {
+		return agentFails(2627, "Violation of PRIMARY KEY constraint ''PK''. Cannot insert duplicate key in object ''"+table+"''.")
+	}
+	const addsCustomer = "INSERT dbo.Customers (CustomerID, Name) SELECT CustomerID, N'' FROM inserted;"
+	note, critical := []string{"note subscriber-trigger-not-nfr"}, []string{"critical subscriber-trigger-not-nfr"}
 	checktest.Cases(t, estates.Merge+atSubscriber, Checks, []checktest.Case{
 		{Name: "only generated triggers"},
 		{Name: "plain", Scenario: trigger("Orders", "", ""), Want: note, Says: []string{"dbo.Stamp", "dbo.Orders"}},
+		{Name: "it rolled the agent back", Scenario: trigger("Orders", "", "ROLLBACK;") + agentFails(3609, ""), Want: critical},
+		{Name: "it repeats a replicated insert", Scenario: trigger("Orders", "", addsCustomer) + duplicateIn("dbo.Customers"), Want: critical},
+		{Name: "a duplicate in its own table", Scenario: trigger("Orders", "", addsCustomer) + duplicateIn("dbo.Orders"), Want: note},
 		{Name: "marked", Scenario: trigger("Orders", "NOT FOR REPLICATION", "")},
 		{Name: "disabled", Scenario: trigger("Orders", "", "") + "DISABLE TRIGGER dbo.Stamp ON dbo.Orders;"},
 		{Name: "it asks for the agent", Scenario: trigger("Orders", "", "IF SESSIONPROPERTY('replication_agent') = 1 RETURN;")},

@@ -8,6 +8,7 @@ import (
 	"replcheck/checks"
 	"replcheck/internal/articles"
 	"replcheck/internal/facts"
+	"replcheck/internal/flow"
 	"replcheck/internal/tsql"
 )
 
@@ -18,7 +19,8 @@ var triggerNotNFR = checks.Check{
 	Help: checks.Help{
 		Why: "A trigger that is not marked NOT FOR REPLICATION runs for every row that the agent applies. It slows delivery, " +
 			"repeats work that the publisher's trigger has done and replicated, and stops the agent when it fails. That is often " +
-			"deliberate, so it is a note unless an agent's error names the trigger.",
+			"deliberate, so it is a note. It is critical if an agent is failing on a table that the trigger writes, or on an error " +
+			"that only this trigger can have raised.",
 		Quiet: "Disabled triggers, those that replication generates, those that test SESSIONPROPERTY('replication_agent'), and " +
 			"tables that are local or only loaded by snapshots.",
 		Confirm: "In the subscriber database:\n" +
@@ -30,19 +32,41 @@ var triggerNotNFR = checks.Check{
 	Run: func(p *checks.Pass) {
 		delivered := deliveries(p, facts.Modules)
 		failing := rejections(p)
+		var firing []*facts.Module
 		for _, d := range delivered {
 			for _, trigger := range p.Schema.Triggers(d.Table.Name) {
-				if !firesForAgent(trigger) {
-					continue
+				if firesForAgent(trigger) {
+					firing = append(firing, trigger)
 				}
-				f := triggerFinding(p, d, trigger)
-				if i := slices.IndexFunc(failing, func(r rejection) bool { return r.names(trigger.Name.Name) }); i >= 0 {
-					failing[i].blame(p, &f)
-				}
-				p.Report(f)
 			}
 		}
+		for _, trigger := range firing {
+			f := triggerFinding(p, writesOf(p).Delivery(p.Schema.Table(trigger.Trigger.Table)), trigger)
+			causes := func(r rejection) bool {
+				return len(firing) == 1 && slices.Contains(raisedErrors, r.failure.Number()) || writesNamedTable(p, trigger, r)
+			}
+			if i := slices.IndexFunc(failing, causes); i >= 0 {
+				failing[i].blame(p, &f)
+			}
+			p.Report(f)
+		}
 	},
+}
+
+// raisedErrors are a rollback in a trigger, and RAISERROR. Neither says where it came from.
+var raisedErrors = []int64{3609, 50000}
+
+// writesNamedTable reports whether an error is about another table that the trigger changes. Typically the
+// publisher's copy of the trigger has made the same change, and that is replicated too.
+func writesNamedTable(p *checks.Pass, trigger *facts.Module, r rejection) bool {
+	const identityOmitted = 545 // nfr-identity-trigger says more
+	if r.failure.Message.Object == "" || r.failure.Number() == identityOmitted || r.names(trigger.Trigger.Table.Name) {
+		return false
+	}
+	named := func(w *flow.Write) bool { return w.Access.Table != nil && r.names(w.Access.Table.Name.Name) }
+	return slices.ContainsFunc(checks.Code(p).Traces, func(trace *flow.Trace) bool {
+		return trace.Module == trigger && slices.ContainsFunc(trace.Steps, func(step *flow.Step) bool { return slices.ContainsFunc(step.Writes, named) })
+	})
 }
 
 func firesForAgent(trigger *facts.Module) bool {

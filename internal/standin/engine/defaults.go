@@ -48,7 +48,7 @@ var defaults = map[string]cells{
 	"sys.dm_tran_active_transactions":         {"name": "user_transaction", "transaction_type": 1, "transaction_state": 2},
 	"sys.dm_tran_database_transactions":       {"database_transaction_type": 1, "database_transaction_state": 4, "database_transaction_log_record_count": 1},
 	"sys.dm_tran_session_transactions":        {"is_user_transaction": true, "is_local": true},
-	"sys.dm_hadr_database_replica_states":     {"synchronization_state": 2, "synchronization_health": 2, "suspend_reason": nil, "secondary_lag_seconds": nil},
+	"sys.dm_hadr_database_replica_states":     {"synchronization_state": 2, "synchronization_health": 2, "suspend_reason": nil, "secondary_lag_seconds": nil, "log_send_queue_size": nil},
 	"sys.dm_hadr_availability_replica_states": {"role": 2, "connected_state": 1, "synchronization_health": 2, "last_connect_error_number": nil},
 	"sys.availability_replicas":               {"availability_mode": 0, "secondary_role_allow_connections": 2},
 	"dbo.sysjobs":                             {"enabled": 1, "start_step_id": 1, "owner_sid": saSID},
@@ -169,22 +169,6 @@ func (r *row) mirror(given cells) {
 				candidate.set(shared)
 			}
 		}
-	}
-}
-
-// afterWrite does what SQL Server would have done along with the change.
-func (t *table) afterWrite(r *row) {
-	t.unsaved[r.id] = r.values
-	switch t.Name {
-	case "databases":
-		t.db.server.attach(r)
-		if r.get("replica_id") != nil && r.get("group_database_id") == nil {
-			r.assign(cells{"group_database_id": t.db.server.estate.newGUID()})
-		}
-	case "sysarticles":
-		t.db.updateTable(r.get("objid"), cells{"is_replicated": true, "is_published": true})
-	case "sysmergearticles":
-		t.db.updateTable(r.get("objid"), cells{"is_merge_published": true})
 	}
 }
 
