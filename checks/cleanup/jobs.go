@@ -73,7 +73,7 @@ func (u upkeep) phrase(f fault) string {
 func (u upkeep) cause() string {
 	if message := u.failure().Message; message.Number != 0 {
 		decoded := replication.Decode([]facts.LoggedError{{Message: message}})
-		return " with " + decoded.Headline()
+		return ": " + decoded.Headline()
 	}
 	return ""
 }

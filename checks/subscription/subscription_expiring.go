@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -45,7 +46,7 @@ var expiring = checks.Check{
 		if first == nil || agent.Deactivated() {
 			return
 		}
-		retention, silence := replication.Hours(first.RetentionHours), agent.Silence()
+		retention, silence := replication.Hours(first.RetentionHours), unsynchronized(agent)
 		severity, near := checks.Grade(silence, share(retention, p.Limit(expiryWarning)), share(retention, p.Limit(expiryCritical)))
 		if near && !runsWithin(p, agent, retention-silence) {
 			p.Report(expiringFinding(agent, first, severity))
@@ -53,10 +54,16 @@ var expiring = checks.Check{
 	}),
 }
 
+// unsynchronized is the age that sp_MShelp_subscription_status goes by: that of the
+// agent's newest history row, whatever it says, or else of the subscription.
+func unsynchronized(agent *replication.Agent) time.Duration {
+	return agent.Distributor.Since(cmp.Or(agent.LastReport, agent.Subscribed()))
+}
+
 func expiringFinding(agent *replication.Agent, publication *facts.DistributedPublication, severity checks.Severity) checks.Finding {
 	retention := replication.Hours(publication.RetentionHours)
-	left := max(retention-agent.Silence(), 0)
-	longer := strconv.FormatInt(int64(2*max(retention, agent.Silence())/time.Hour), 10)
+	left := max(retention-unsynchronized(agent), 0)
+	longer := strconv.FormatInt(int64(2*max(retention, unsynchronized(agent))/time.Hour), 10)
 	advice, scripts := wakeAgent(agent)
 	f := checks.Finding{
 		Severity: severity,
@@ -64,7 +71,7 @@ func expiringFinding(agent *replication.Agent, publication *facts.DistributedPub
 		Detail:   "The expired subscription cleanup job drops a subscription whose agent has logged nothing for the publication's retention.",
 		Object:   objectOf(agent), About: waitsFor(agent), TimeLeft: &left,
 		Evidence: append(checks.Evidence{
-			checks.Seconds("silent_seconds", agent.Silence()), checks.Seconds("publication_retention_seconds", retention),
+			checks.Seconds("silent_seconds", unsynchronized(agent)), checks.Seconds("publication_retention_seconds", retention),
 		}, agentEvidence(agent)...),
 		Fix: checks.Fix{
 			Summary: advice + " If it is meant to run this seldom, lengthen the publication's retention.",
