@@ -53,9 +53,12 @@ func (t terminal) paragraph(prefix, text string, attributes ...color.Attribute) 
 	}
 }
 
-// code writes SQL unwrapped, so that it can be pasted.
+// code writes SQL unwrapped, so that it can be pasted. Wide SQL gives up its indent first.
 func (t terminal) code(indent int, sql string) {
-	for _, line := range codeLines(sql) {
+	const leastIndent = 3
+	lines := codeLines(sql)
+	indent = max(min(indent, t.Width-widest(lines)), leastIndent)
+	for _, line := range lines {
 		t.line(spaces(indent) + t.paint(line, color.FgGreen))
 	}
 }

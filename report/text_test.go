@@ -68,6 +68,13 @@ func TestTextFitsItsWidthAndCutsNoName(t *testing.T) {
 	}
 }
 
+func TestWideSQLGivesUpItsIndent(t *testing.T) {
+	out := render(t, reportOf([]checks.Finding{sampleFinding("dbo.Pull", "a.sql")}), "text", Style{Width: 35})
+	if !strings.Contains(out, "\n      EXEC sp_helptext N'dbo.Pull';\n      SELECT 1;\n") {
+		t.Error(out)
+	}
+}
+
 func TestAnIncompleteRunNeverReadsAsClean(t *testing.T) {
 	r := reportOf(nil, checks.Coverage{Check: "agent-stale", Scope: "DIST1", Status: checks.NotChecked, Reason: "it did not answer"})
 	for _, format := range FormatNames() {
