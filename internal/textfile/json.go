@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 )
 
 // EncodeJSON writes value indented, with < and > left readable.
@@ -25,6 +26,10 @@ func DecodeJSON[T any](path string, text []byte, value *T) error {
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s: line %d: a JSON %s does not belong at %q", path, line(mismatch.Offset), mismatch.Value, "."+mismatch.Field)
+	}
+	if date, ok := errors.AsType[*time.ParseError](err); ok {
+		at := int64(bytes.Index(text, []byte(date.Value)))
+		return fmt.Errorf("%s: line %d: %q is not a time such as 2026-03-15T09:30:00Z", path, line(at), date.Value)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -40,12 +41,16 @@ func TestReadRefusesAHugeFile(t *testing.T) {
 
 func TestDecodeJSONNamesTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\n\"n\": 1,\n}":     "line 3",
-		"{\n\n\n\"n\": \"\"}": "line 4",
-		"{\n\"n\": 1":         "line 2",
-		"":                    "line 1",
+		"{\n\"n\": 1,\n}":      "line 3",
+		"{\n\n\n\"n\": \"\"}":  "line 4",
+		"{\n\"n\": 1":          "line 2",
+		"":                     "line 1",
+		"{\n\"at\": \"9:30\"}": "line 2",
 	} {
-		var value struct{ N int }
+		var value struct {
+			N  int
+			At time.Time
+		}
 		if err := DecodeJSON("a.json", []byte(text), &value); err == nil || !strings.Contains(err.Error(), "a.json: "+want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
