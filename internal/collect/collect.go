@@ -60,8 +60,8 @@ type fleet struct {
 	client *connect.Client
 
 	mu sync.Mutex
-	// instances holds, under each server's own name, the machine and instance that claimed it.
-	instances map[string]string
+	// instances holds, under each server's own name, the first that answered to it.
+	instances map[string]identity
 }
 
 // Estate reads the servers. One that fails is in the result with the reason, so the
@@ -74,7 +74,7 @@ func Estate(ctx context.Context, options Options) (*facts.Estate, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &fleet{Options: options, client: client, instances: map[string]string{}}
+	f := &fleet{Options: options, client: client, instances: map[string]identity{}}
 	servers := f.readAll(ctx)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -111,12 +111,12 @@ func (f *fleet) readAll(ctx context.Context) []*facts.Server {
 }
 
 // claim reports whether an instance is the first to answer to a name, and if not, which was.
-func (f *fleet) claim(name, instance string) (holder string, first bool) {
+func (f *fleet) claim(id identity) (holder identity, first bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	holder, taken := f.instances[strings.ToUpper(name)]
+	holder, taken := f.instances[strings.ToUpper(id.Name)]
 	if !taken {
-		f.instances[strings.ToUpper(name)] = instance
+		f.instances[strings.ToUpper(id.Name)] = id
 	}
 	return holder, !taken
 }

@@ -33,15 +33,28 @@ func listDatabases(s *scope, named []string) {
 		read = facts.Read{Status: facts.Complete}
 	}
 	s.record(facts.Databases, read)
-	for i := range rows {
-		db := &rows[i].Database
-		if db.Name == "master" {
+	addDatabases(s.server, rows)
+	// A user database in Azure lists only itself, so each that was named is asked.
+	for _, name := range named {
+		if !s.session.link.fixedDatabase || s.server.Database(name) != nil {
 			continue
 		}
-		db.Reads, db.Unreadable = facts.Reads{}, rows[i].closed()
-		s.server.Databases = append(s.server.Databases, db)
+		rows, err := ask[databaseRow](s.ctx, s.session, name, query)
+		if addDatabases(s.server, rows); err != nil && !connect.HasNumber(err, connect.ErrCannotOpenDatabase) {
+			s.record(facts.Databases, failure(query, name, err))
+		}
 	}
 	s.server.Narrow(named)
+}
+
+func addDatabases(server *facts.Server, rows []databaseRow) {
+	for i := range rows {
+		db := &rows[i].Database
+		if known := server.Database(db.Name); db.Name != "master" && (known == nil || known.Name != db.Name) {
+			db.Reads, db.Unreadable = facts.Reads{}, rows[i].closed()
+			server.Databases = append(server.Databases, db)
+		}
+	}
 }
 
 // closed says why a database cannot be entered, or must not be: the one connection
@@ -113,6 +126,7 @@ func readDatabase(s *scope) {
 	}
 	if db.IsDistributor {
 		readDistribution(s)
+		noteMissingParents(s)
 	} else {
 		readSchema(s)
 	}

@@ -144,7 +144,10 @@ func (tr *trial) wantSameDiagnosis(t *testing.T, fault string, r *report.Report)
 	}
 	for _, change := range changes.New {
 		// A check that says it could not look may still report the same fault under a plainer name.
-		if !slices.ContainsFunc(changes.Unknown, func(old report.Change) bool { return old.Check == change.Check && old.Object.Scope() == change.Object.Scope() }) {
+		same := func(old report.Change) bool {
+			return old.Check == change.Check && old.Object.Scope() == change.Object.Scope()
+		}
+		if !slices.ContainsFunc(changes.Unknown, same) {
 			t.Errorf("%s invents %s: %s", fault, change.Check, change.Title)
 		}
 	}

@@ -107,3 +107,27 @@ func TestNamedDatabasesAreTheOnlyOnesEntered(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTwoServersOfOneNameAreNotTakenForOne(t *testing.T) {
+	t.Parallel()
+	servers, clones := standin.Start(t, ""), standin.Start(t, "UPDATE sys.databases SET create_date = GETDATE() WHERE name = N'tempdb';")
+	options := checktest.Options(t, servers)
+	options.Servers = append(options.Servers, checktest.Options(t, clones, "DIST1").Servers...)
+	wantGap(t, judge(checktest.Collect(t, options)), "also calls itself DIST1")
+}
+
+func TestReadingsOfDifferentDatabasesAreNotJoinedInSilence(t *testing.T) {
+	t.Parallel()
+	servers := standin.Start(t, databases("First", "Second"))
+	var readings []*facts.Server
+	for i, name := range []string{"First", "Second"} {
+		options := checktest.Options(t, servers, "DIST1")
+		options.Databases = []string{name}
+		reading := checktest.Collect(t, options).Servers[0]
+		reading.Now = reading.Now.Add(time.Duration(i) * time.Second)
+		readings = append(readings, reading)
+	}
+	if r := judge(facts.Join(readings)); !strings.Contains(gaps(r), "First: the newest snapshot") || strings.Contains(gaps(r), "Second") {
+		t.Errorf("not checked: %s", gaps(r))
+	}
+}

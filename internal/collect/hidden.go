@@ -13,6 +13,10 @@ import (
 
 func always(*scope) bool { return true }
 
+func hasSubscriptions(s *scope) bool {
+	return slices.ContainsFunc(s.database.Distribution.Agents, func(a *facts.Agent) bool { return len(a.Subscriptions) > 0 })
+}
+
 // provenRows says, by query, whether what was read before proves that it has rows.
 var provenRows = map[string]func(*scope) bool{
 	"columns": always, "indexes": always, // asked only where there are tables
@@ -25,10 +29,21 @@ var provenRows = map[string]func(*scope) bool{
 	"row_counts": func(s *scope) bool {
 		return slices.ContainsFunc(s.database.Schema.Tables, func(t *facts.Table) bool { return t.Replicated || t.MergePublished })
 	},
-	"agents": func(s *scope) bool { return len(s.database.Distribution.Publications) > 0 },
+	"agents":               func(s *scope) bool { return len(s.database.Distribution.Publications) > 0 },
+	"distributed_articles": hasSubscriptions,
 	"agent_positions": func(s *scope) bool {
 		return slices.ContainsFunc(s.database.Distribution.Agents, func(a *facts.Agent) bool { return a.Kind == facts.DistributionAgent })
 	},
+}
+
+// noteMissingParents is provenRows for the lists that are read before the rows that refer to them.
+func noteMissingParents(s *scope) {
+	d := s.database.Distribution
+	for name, empty := range map[string]bool{"distributed_databases": len(d.Databases) == 0, "distributed_publications": len(d.Publications) == 0} {
+		if query := queries.Named(name); empty && hasSubscriptions(s) && s.usable(facts.Kind(query.Facts)) {
+			s.record(facts.Kind(query.Facts), failure(query, "", errHidden))
+		}
+	}
 }
 
 func mustHaveRows(s *scope, query *queries.Query) bool {

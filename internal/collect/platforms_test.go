@@ -72,11 +72,27 @@ func TestAzureSQLDatabaseAsASubscriber(t *testing.T) {
 	before := len(received(subscriber, use))
 
 	r := judge(readAs(t, tr.servers, "monitor"))
-	if gaps(r) != "" || len(r.Findings) != len(tr.report.Findings) {
-		t.Errorf("%d of %d findings, and not checked:\n%s", len(r.Findings), len(tr.report.Findings), gaps(r))
+	// Azure runs change data capture itself, with no job.
+	want := slices.DeleteFunc(tr.report.Findings, func(f checks.Finding) bool { return f.Check == "cdc-capture-stalled" })
+	if gaps(r) != "" || len(r.Findings) != len(want) {
+		t.Errorf("%d of %d findings, and not checked:\n%s", len(r.Findings), len(want), gaps(r))
 	}
 	if len(received(subscriber, use)) > before || !slices.ContainsFunc(subscriber.Logins(), func(l standin.Login) bool { return l.Database == "SalesCopy" }) {
 		t.Errorf("want a login to each database and no USE: %+v", subscriber.Logins())
+	}
+}
+
+func TestEachNamedAzureDatabaseIsFoundThoughNoneIsListed(t *testing.T) {
+	t.Parallel()
+	servers := standin.Start(t, ":connect SUB1\nEXEC standin.server @engine_edition = 5; REVOKE VIEW ANY DATABASE FROM public;\n"+databases("Second"))
+	_, inAzure, _ := strings.Cut(newLogin(t, "monitor"), "instead:\n")
+	inAzure = strings.ReplaceAll(inAzure, "--", "")
+	apply(t, servers, "CREATE LOGIN monitor; USE SalesCopy;\n"+inAzure+"USE Second;\n"+inAzure, "SUB1")
+	options := checktest.Options(t, servers, "SUB1")
+	options.Login.User, options.Databases = "monitor", []string{"SalesCopy", "Second"}
+	estate := checktest.Collect(t, options)
+	if wantGreen(t, judge(estate)); len(estate.Servers[0].Database("Second").Schema.Tables) != 1 {
+		t.Error("the second database was not read")
 	}
 }
 

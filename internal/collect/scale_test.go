@@ -2,12 +2,15 @@ package collect_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
+	"replcheck/checks"
 	"replcheck/checks/checktest"
 	"replcheck/internal/collect"
 	"replcheck/internal/facts"
 	"replcheck/internal/standin"
+	queries "replcheck/sql"
 )
 
 // subscribers is a scenario that adds continuous push subscriptions to a publication, at a position or up to date.
@@ -50,5 +53,23 @@ func TestCommandsAreReadWithinABudget(t *testing.T) {
 	}
 	if read := servers.Server("DIST1").RowsRead("MSrepl_commands"); read > collect.CommandBudget || read < collect.CommandBudget/2 || capped != agents {
 		t.Errorf("%d commands were read, and %d backlogs say that they are capped", read, capped)
+	}
+}
+
+func TestAListThatReachesItsCapIsPartial(t *testing.T) {
+	t.Parallel()
+	limit := queries.Named("query_store").Cap
+	for rows, want := range map[int]facts.Status{limit: facts.Complete, limit + 1: facts.Truncated} {
+		servers := standin.Start(t, fmt.Sprintf(`:connect PUB1
+			USE Sales;
+			INSERT sys.query_store_query_text (query_sql_text) SELECT N'SELECT Total FROM dbo.Orders WHERE OrderID = 1' FROM GENERATE_SERIES(1, %d);
+			INSERT sys.query_store_query (query_text_id, object_id) SELECT query_text_id, 0 FROM sys.query_store_query_text;`, rows))
+		estate := checktest.Collect(t, checktest.Options(t, servers))
+		r := judge(estate)
+		said := strings.Contains(strings.Join(r.GapLines(checks.Partial), "\n"), "only the first 500 rows")
+		if got := estate.Server("PUB1").Database("Sales").Reads[facts.StoredStatements]; got.Status != want || said != (want == facts.Truncated) {
+			t.Errorf("%d rows: %+v, partial: %q", rows, got, r.GapLines(checks.Partial))
+		}
+		wantGreen(t, r)
 	}
 }

@@ -19,7 +19,7 @@ type identity struct {
 	Name, Instance, Version            string
 	EngineEdition                      int
 	OnLinux                            bool
-	Now                                time.Time
+	Now, Started                       time.Time
 	ViewAnyDatabase, ViewAnyDefinition bool
 	ViewState, ViewPerformanceState    bool
 }
@@ -45,13 +45,14 @@ func (f *fleet) read(ctx context.Context, address connect.Address, loggedIn chan
 	if server.Release() < queries.OldestVersion {
 		return unreachable(fmt.Errorf("it runs SQL Server %d, and replcheck reads %d and later", server.Release(), queries.OldestVersion))
 	}
-	if holder, isFirst := f.claim(id.Name, id.Instance); !isFirst {
-		if strings.EqualFold(holder, id.Instance) {
+	if holder, isFirst := f.claim(id); !isFirst {
+		if strings.EqualFold(holder.Instance, id.Instance) && holder.Started.Equal(id.Started) {
 			return nil
 		}
-		return &facts.Server{ // a clone, or a host that was renamed without sp_addserver
-			Name:        fmt.Sprintf("%s (%s)", id.Name, id.Instance),
-			Unreachable: fmt.Sprintf("%s and %s both call themselves %s: scan them in separate runs", holder, id.Instance, id.Name),
+		// It is a clone, or a host that was renamed without sp_addserver.
+		return &facts.Server{
+			Name:        fmt.Sprintf("%s (%s)", id.Name, address),
+			Unreachable: "another of the servers also calls itself " + id.Name + ": scan them in separate runs",
 		}
 	}
 	first.link.adopt(id, server)

@@ -91,7 +91,9 @@ func (s *session) reopen(ctx context.Context, database string) error {
 
 // open logs in and applies the settings, without which nothing else is sent.
 func (s *session) open(ctx context.Context, database string) error {
+	start := time.Now()
 	conn, err := s.link.server.Open(ctx, database)
+	s.link.log.Debug("login", "database", database, "took", time.Since(start), "ok", err == nil)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package connect
 import (
 	"context"
 	"crypto/tls"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -219,5 +220,26 @@ func TestOnlyARefusedPasswordStopsFurtherLogins(t *testing.T) {
 		}
 		conn.Close()
 		wantAdvice(t, logIn(t, client, newMock(t, usualTLS(t), sqltype.Errorf(errLoginFailed, "Login failed.")).Address), refusal)
+	}
+}
+
+func TestAQueryEndsInTimeThoughTheServerIgnoresTheCancellation(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	frozen := &tds.Server{TLS: usualTLS(t), BeforeReply: func() {}, Login: func(tds.Login) (tds.Session, error) {
+		return func(context.Context, tds.Request) ([]sqltype.Result, error) {
+			cancel()
+			<-t.Context().Done()
+			return nil, tds.ErrHangUp
+		}, nil
+	}}
+	conn, err := newClient(t, trusting).Server(parsed(t, standin.Mock(t, frozen.Serve))).Open(t.Context(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	if err := conn.Query(ctx, "SELECT 1;", nil, func(*sql.Rows) error { return nil }); err == nil || !Broke(err) {
+		t.Errorf("got %v", err)
 	}
 }

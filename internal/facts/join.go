@@ -16,12 +16,24 @@ func Join(servers []*Server) *Estate {
 	})
 	estate := &Estate{}
 	for _, server := range servers {
-		if estate.Server(server.Name) == nil {
+		if later := estate.Server(server.Name); later != nil {
+			later.missFrom(server)
+		} else {
 			estate.Servers = append(estate.Servers, server)
 		}
 	}
 	estate.skipSecondariesOfReadPrimaries()
 	return estate
+}
+
+// missFrom keeps a database that only an earlier reading looked at from being dropped in silence.
+func (s *Server) missFrom(earlier *Server) {
+	for _, db := range s.Databases {
+		if old := earlier.Database(db.Name); db.Skipped && old != nil && !old.Skipped {
+			db.Skipped = false
+			db.Unreadable = "the newest snapshot of this server left it out: scan the older one by itself"
+		}
+	}
 }
 
 // skipSecondariesOfReadPrimaries keeps a healthy availability group from looking unchecked.
