@@ -74,6 +74,10 @@ func reportLateReplicas(p *checks.Pass) {
 
 // reportWaitingReaders reports what a distributor shows of a wait that no scanned replica explains.
 func reportWaitingReaders(p *checks.Pass) {
+	if p.Database.IsSecondary {
+		p.Partial("Log Readers", "agents are judged on the distribution database's primary replica")
+		return
+	}
 	if !p.Require(facts.Agents, facts.AgentHistory, facts.PublishedDatabases) {
 		return
 	}

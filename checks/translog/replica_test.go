@@ -85,6 +85,13 @@ func TestWaitThatNoReplicaExplains(t *testing.T) {
 		{Name: "30 minutes", Scenario: readerWaits(30), Want: warning, Says: []string{"sys.database_mirroring"}},
 		{Name: "between log backups", Scenario: readerWaits(119) + syncWithBackup},
 		{Name: "log backups have stopped", Scenario: readerWaits(120) + syncWithBackup, Want: warning, Says: []string{"waiting for a log backup", "backupset"}},
+		{
+			Name: "a secondary of the distribution database",
+			Scenario: readerWaits(300) + `DECLARE @replica uniqueidentifier = NEWID();
+				UPDATE sys.databases SET replica_id = @replica WHERE name = N'distribution';
+				INSERT sys.availability_replicas (replica_id) VALUES (@replica);
+				INSERT sys.dm_hadr_availability_replica_states (replica_id, is_local, role) VALUES (@replica, 1, 2);`,
+		},
 		{Name: "an idle publisher", Scenario: "UPDATE distribution.dbo.MSrepl_transactions SET entry_time = DATEADD(day, -45, GETDATE());"},
 	}...)
 }
