@@ -1,3 +1,4 @@
+// Package checktest runs checks in tests, on scripts and on stand-in servers.
 package checktest
 
 import (
