@@ -50,6 +50,7 @@ func judgeStale(p *checks.Pass, a *replication.Agent) {
 		judgeSilence(p, a)
 	case a.Mode == replication.Scheduled && (midRun || a.State == replication.Finished || a.State == replication.NeverRan):
 		judgeMissedRuns(p, a)
+	case !p.Has(facts.JobSchedules) && !a.Pull: // its first run may not be due yet
 	case a.State == replication.NeverRan && (a.Active() || a.Mode == replication.Continuous):
 		judgeNeverReported(p, a)
 	}

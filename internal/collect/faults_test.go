@@ -1,6 +1,7 @@
 package collect_test
 
 import (
+	"cmp"
 	"flag"
 	"path/filepath"
 	"slices"
@@ -135,6 +136,9 @@ func (tr *trial) spoil(t *testing.T, server *standin.Server, query *queries.Quer
 	tr.wantSameDiagnosis(t, string(kind)+" on "+server.Name(), r)
 }
 
+// signOf names the checks that keep quiet about what another has explained.
+var signOf = map[string]string{"recent-agent-errors": "skip-errors-enabled"}
+
 // wantSameDiagnosis lets a finding go missing only from a check that says it could not look.
 func (tr *trial) wantSameDiagnosis(t *testing.T, fault string, r *report.Report) {
 	t.Helper()
@@ -143,11 +147,9 @@ func (tr *trial) wantSameDiagnosis(t *testing.T, fault string, r *report.Report)
 		t.Errorf("%s hides %s, and does not say so: %s", fault, change.Check, change.Title)
 	}
 	for _, change := range changes.New {
-		// A check that says it could not look may still report the same fault under a plainer name.
-		same := func(old report.Change) bool {
-			return old.Check == change.Check && old.Object.Scope() == change.Object.Scope()
-		}
-		if !slices.ContainsFunc(changes.Unknown, same) {
+		// A fault that can no longer be seen whole may still be reported by its plainer signs.
+		replaced := func(old report.Change) bool { return old.Check == cmp.Or(signOf[change.Check], change.Check) }
+		if !slices.ContainsFunc(changes.Unknown, replaced) {
 			t.Errorf("%s invents %s: %s", fault, change.Check, change.Title)
 		}
 	}
