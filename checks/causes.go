@@ -21,8 +21,8 @@ var (
 	unreadLog = []string{"log-held-by-replication", "tracer-token-stuck", "subscription-uninitialized"}
 )
 
-// Links is every way in which one fault leads to another. It has no cycles. A
-// consequence with several causes stands under the one whose link comes first.
+// Links is every way in which one fault leads to another. A consequence with several causes stands
+// under the one whose link comes first, and of faults that feed each other the later link is dropped.
 var Links = []Link{
 	// Why an agent fails.
 	{[]string{"subscription-inactive"}, SameAgent, agentErrors},
@@ -36,6 +36,7 @@ var Links = []Link{
 
 	// Why an agent or a job does not run, or makes no progress.
 	{[]string{"agent-service-stopped"}, SameJobHost, []string{
+		"agent-failed", "agent-retrying",
 		"agent-not-running", "agent-stale", "cleanup-job-unhealthy", "maintenance-job-unhealthy", "cleanup-falling-behind",
 		"cdc-capture-stalled", "log-held-by-replication", "delivery-backlog", "subscription-near-deactivation",
 		"subscription-uninitialized", "subscription-expiring", "cleanup-watermark-held", "tracer-token-stuck",
@@ -63,6 +64,9 @@ var Links = []Link{
 	// Why a distribution database grows.
 	{[]string{"cleanup-watermark-held", "cleanup-job-unhealthy", "cleanup-falling-behind", "immediate-sync-retention"},
 		SameDistribution, []string{"distribution-db-space"}},
+	// And what that costs: agents that cannot write to it, or that wait for a long cleanup.
+	{[]string{"distribution-db-space"}, SameDistribution, agentErrors},
+	{[]string{"immediate-sync-retention"}, SameDistribution, []string{"agent-blocked"}},
 
 	// In a user database.
 	{[]string{"long-open-transaction"}, SameDatabase, []string{"rowversion-pull-stalled"}},

@@ -83,13 +83,18 @@ func link(nodes []*node) {
 					continue
 				}
 				for _, cause := range about[subject] {
-					if slices.Contains(l.Causes, cause.finding.Check) && cause != n && !slices.Contains(n.causes, cause) {
+					if slices.Contains(l.Causes, cause.finding.Check) && !slices.Contains(n.causes, cause) && !cause.follows(n) {
 						n.causes = append(n.causes, cause)
 					}
 				}
 			}
 		}
 	}
+}
+
+// follows reports whether a finding is another, or among its consequences however distant.
+func (n *node) follows(other *node) bool {
+	return n == other || slices.ContainsFunc(n.causes, func(cause *node) bool { return cause.follows(other) })
 }
 
 func (n *node) weighAlone() {

@@ -41,6 +41,18 @@ func TestACauseLeadsItsGroupAndTakesItsUrgency(t *testing.T) {
 	}
 }
 
+func TestFaultsThatFeedEachOtherKeepOneRoot(t *testing.T) {
+	agent, space := AboutAgent(distribution, "distribution", 1), AboutDistribution(distribution)
+	findings := []Finding{
+		finding("full", "distribution-db-space", Critical, space),
+		finding("held", "cleanup-watermark-held", Warning, agent, space),
+		finding("failed", "agent-failed", Critical, agent, space),
+	}
+	if got, want := order(findings), "failed held<failed full<held"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestGroupsSortBySeverityThenTimeLeftThenSize(t *testing.T) {
 	soon, later, large := finding("soon", "z", Warning), finding("later", "y", Warning), finding("large", "x", Warning)
 	soon.TimeLeft, later.TimeLeft = new(time.Hour), new(2*time.Hour)

@@ -47,11 +47,8 @@ func judgeBlocking(p *checks.Pass) {
 		if session.BlockedBy == 0 || !long {
 			continue
 		}
-		p.Require(facts.Jobs, facts.Databases) // a session is known by its job's id or its agent's name
-		for _, db := range p.Server.Databases {
-			if db.IsDistributor && !db.Skipped {
-				p.RequireOf(p.Server, db, facts.Agents)
-			}
+		if !namesRead(p) {
+			return
 		}
 		who := checks.Topology(p).Identify(p.Server, session)
 		f, ours := blockedParty(p, who, session)
@@ -63,6 +60,18 @@ func judgeBlocking(p *checks.Pass) {
 		describeChain(p, &f, session, waited)
 		p.Report(f)
 	}
+}
+
+// namesRead reports whether the jobs and agents were read by which a session is told to be replication's.
+func namesRead(p *checks.Pass) bool {
+	for _, server := range p.Estate.Servers {
+		for _, db := range server.Databases {
+			if db.IsDistributor && !db.Skipped && !p.RequireOf(server, db, facts.Agents) {
+				return false
+			}
+		}
+	}
+	return p.Require(facts.Jobs, facts.Databases)
 }
 
 // blockedParty begins a finding with who is waiting, and with the most that this can matter.
@@ -89,7 +98,7 @@ func blockedParty(p *checks.Pass, who replication.Party, session facts.BlockingS
 	return checks.Finding{
 		Severity: checks.Critical, Title: "A replication agent in " + cmp.Or(session.Database, p.Server.Name),
 		Detail: "Its session does not say which subscription it serves. It delivers nothing while it waits.",
-		Object: checks.Object{Kind: "session", Name: session.Program + " in " + session.Database},
+		Object: checks.Object{Kind: "session", Name: "replication agent in " + session.Database},
 	}, who.Replicates
 }
 

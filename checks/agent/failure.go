@@ -60,8 +60,12 @@ func failingSeverity(a *replication.Agent, failure *replication.Failure) checks.
 // aboutError names the databases where the error can have been raised.
 func aboutError(a *replication.Agent, failure *replication.Failure) []checks.Subject {
 	var about []checks.Subject
-	for _, db := range append(a.Writes(), a.Distributor.Name) {
+	for _, db := range a.Writes() {
 		about = append(about, checks.AboutError(int(failure.Number()), db))
+	}
+	// A Log Reader writes only to the distribution database. Another agent's message names the one that is full.
+	if failure.Remedy == replication.MakeRoom && (len(about) == 0 && failure.Message.Object == "" || strings.EqualFold(failure.Message.Object, a.Distributor.Name.Database)) {
+		about = append(about, checks.AboutDistribution(a.Distributor.Name))
 	}
 	return about
 }
@@ -102,22 +106,13 @@ func numerals(numbers []int64) []string {
 func mend(a *replication.Agent, failure *replication.Failure) checks.Fix {
 	fix := remedy(a, failure)
 	fix.Summary = failure.Fix
-	if start := checks.StartAgent(a); start != "" && a.Job != nil && !a.Job.Running() && failure.Remedy != replication.Reinitialize {
-		fix.SQL = strings.TrimSpace(fix.SQL + "\n" + checks.Comment("Once that is mended:") + "\n" + start)
+	if a.Job != nil && !a.Job.Running() && failure.Remedy != replication.Reinitialize {
+		fix.SQL = strings.TrimSpace(fix.SQL + "\n" + checks.On(a.RunsOn()+", once that is mended", checks.StartJob(a.Job.Name)))
 	}
 	return fix
 }
 
 func remedy(a *replication.Agent, failure *replication.Failure) checks.Fix {
-	atPublisher := func(lines ...string) string {
-		return checks.On(a.Publisher.Server, checks.Script(a.Publisher.Database, lines...))
-	}
-	perPublication := func(call string) (lines []string) {
-		for _, publication := range a.Publications {
-			lines = append(lines, "EXEC sys."+call+" @publication = "+tsql.QuoteString(publication.Name)+";")
-		}
-		return lines
-	}
 	delivers := a.Kind == facts.DistributionAgent
 
 	switch r := failure.Remedy; {
@@ -126,18 +121,18 @@ func remedy(a *replication.Agent, failure *replication.Failure) checks.Fix {
 			SQL:     browse(a, failure.Seqno, failure.CommandID),
 			Caution: "The command holds row data. Do not reach for -SkipErrors: it leaves the subscriber wrong and hides the next difference too.",
 		}
-	case r == replication.ScriptProcedures && delivers && len(a.Publications) > 0:
+	case r == replication.ScriptProcedures && delivers:
 		return checks.Fix{
-			SQL:     atPublisher(perPublication("sp_scriptpublicationcustomprocs")...),
+			SQL:     forEachPublication(a, "sp_scriptpublicationcustomprocs", ""),
 			Caution: "Running the output replaces any of those procedures that were edited at the subscriber.",
 		}
-	case r == replication.RenewRange && len(a.Publications) > 0:
-		return checks.Fix{SQL: atPublisher(perPublication("sp_adjustpublisheridentityrange")...)}
+	case r == replication.RenewRange:
+		return checks.Fix{SQL: forEachPublication(a, "sp_adjustpublisheridentityrange", "")}
 	case r == replication.Reinitialize:
 		return checks.Fix{Caution: "Reinitializing replaces the subscriber's tables from a new snapshot. Setting the status back by hand is unsafe: the missed commands may be gone."}
-	case r == replication.RunSnapshot && len(a.Publications) > 0:
+	case r == replication.RunSnapshot:
 		return checks.Fix{
-			SQL:     atPublisher(perPublication("sp_startpublication_snapshot")...),
+			SQL:     forEachPublication(a, "sp_startpublication_snapshot", ""),
 			Caution: "Making a snapshot reads the published tables and takes locks on them.",
 		}
 	case r == replication.SetOwner && (delivers || a.Kind == facts.LogReaderAgent):
@@ -155,6 +150,18 @@ func remedy(a *replication.Agent, failure *replication.Failure) checks.Fix {
 		return checks.Fix{SQL: findStall(a), Caution: restartCaution}
 	}
 	return checks.Fix{SQL: readMessage(a, failure)}
+}
+
+// forEachPublication calls a procedure at the publisher for each publication that an agent serves.
+func forEachPublication(a *replication.Agent, procedure, moreArguments string) string {
+	var calls []string
+	for _, publication := range a.Publications {
+		calls = append(calls, "EXEC sys."+procedure+" @publication = "+tsql.QuoteString(publication.Name)+moreArguments+";")
+	}
+	if len(calls) == 0 {
+		return ""
+	}
+	return checks.On(a.Publisher.Server, checks.Script(a.Publisher.Database, calls...))
 }
 
 // browse shows one command. Unbounded, sp_browsereplcmds would read the whole table. It takes a seqno's first ten bytes.

@@ -9,7 +9,6 @@ import (
 	"replcheck/checks"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
-	"replcheck/internal/tsql"
 	"replcheck/internal/words"
 )
 
@@ -63,8 +62,8 @@ func judgeSkipping(p *checks.Pass, a *replication.Agent) {
 		Evidence: checks.Evidence{checks.List("skipped_errors", numerals(numbers))},
 		Fix: checks.Fix{
 			Summary: "Validate the subscription and repair what differs. Then remove -SkipErrors from the job's step, and restart the agent.",
-			SQL:     validate(a),
-			Caution: "Validation scans the published tables at both ends. Without the switch the agent stops at the next difference, so repair first.",
+			SQL:     forEachPublication(a, "sp_publication_validation", ", @rowcount_only = 2"),
+			Caution: "Validation scans the published tables at the publisher and at every subscriber. Without the switch the agent stops at the next difference, so repair first.",
 		},
 		About: []checks.Subject{checks.AboutItself(a)},
 	}
@@ -97,22 +96,4 @@ func met(a *replication.Agent, number int64) bool {
 	return slices.ContainsFunc(a.Errors, func(e facts.LoggedError) bool {
 		return e.Message.Number == number && a.Distributor.Since(e.Time) < facts.ErrorWindow
 	})
-}
-
-// validate asks for a row count and checksum of each article, at this subscriber only.
-func validate(a *replication.Agent) string {
-	var lines []string
-	for _, publication := range a.Publications {
-		name := tsql.QuoteString(publication.Name)
-		lines = append(lines,
-			"BEGIN TRANSACTION;",
-			fmt.Sprintf("EXEC sys.sp_marksubscriptionvalidation @publication = %s,\n    @subscriber = %s, @destination_db = %s;",
-				name, tsql.QuoteString(a.Subscriber.Server), tsql.QuoteString(a.Subscriber.Database)),
-			fmt.Sprintf("EXEC sys.sp_publication_validation @publication = %s, @rowcount_only = 2;", name),
-			"COMMIT;")
-	}
-	if len(lines) == 0 {
-		return ""
-	}
-	return checks.On(a.Publisher.Server, checks.Script(a.Publisher.Database, lines...))
 }

@@ -132,7 +132,7 @@ var topics = []struct {
 
 // odbcStates look like numbers, as do those that start with 0. Most say only that there was an error.
 var odbcStates = map[string]int64{
-	"HYT00": replication.QueryTimeout, "08001": 20084, "08S01": 20084, "28000": 18456, "23000": 0, "25000": 0, "37000": 0, "42000": 0,
+	"HYT00": replication.QueryTimeout, "28000": 18456, "23000": 0, "25000": 0, "37000": 0, "42000": 0,
 }
 
 // errorNumber reads MSrepl_errors.error_code, which is text: 20598, MSSQL_REPL20011, MSSQL_ENG002627 or an ODBC state.

@@ -23,6 +23,7 @@ const (
 	RenewRange
 	ScriptProcedures
 	SetJobOwner
+	MakeRoom
 	FindStall // the agent is waiting for something
 )
 
@@ -242,11 +243,11 @@ var errorEntries = []struct {
 	{[]int64{9002}, ErrorInfo{
 		Meaning: "a transaction log is full",
 		Fix:     "See log_reuse_wait_desc for the database that the message names, and clear what holds its log.",
-		weight:  specific}},
+		Remedy:  MakeRoom, weight: specific}},
 	{[]int64{1101, 1105, 40544}, ErrorInfo{
 		Meaning: "a database has run out of space",
 		Fix:     "Let the database that the message names grow, or add a file.",
-		weight:  specific}},
+		Remedy:  MakeRoom, weight: specific}},
 	{[]int64{7139}, ErrorInfo{
 		Meaning: "a value is longer than max text repl size",
 		Fix:     "Raise max text repl size at the publisher, or set it to -1.", weight: specific}},

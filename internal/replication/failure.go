@@ -98,6 +98,7 @@ func Decode(rows []facts.LoggedError) *Failure {
 	})
 	cause := slices.MaxFunc(together, func(a, b facts.LoggedError) int {
 		return cmp.Or(cmp.Compare(explainMessage(a.Message).weight, explainMessage(b.Message).weight),
+			cmp.Compare(Explain(a.Message.Number).weight, Explain(b.Message.Number).weight),
 			cmp.Compare(min(a.ID, 1), min(b.ID, 1)), cmp.Compare(len(a.Message.Object), len(b.Message.Object)))
 	})
 	f := &Failure{LoggedError: cause, ErrorInfo: explainMessage(cause.Message)}

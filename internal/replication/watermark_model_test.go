@@ -252,7 +252,9 @@ const idsPerDatabase = 100
 // scenario inserts the rows as those of published database number n.
 func (db tables) scenario(n int64) string {
 	var sql strings.Builder
-	insert := func(into, values string, args ...any) { fmt.Fprintf(&sql, "INSERT "+into+" VALUES ("+values+");\n", args...) }
+	insert := func(into, values string, args ...any) {
+		fmt.Fprintf(&sql, "INSERT "+into+" VALUES ("+values+");\n", args...)
+	}
 	bit := map[bool]int{true: 1}
 	base := n * idsPerDatabase
 	insert("MSpublisher_databases (id, publisher_id, publisher_db)", "%d, 2, N'db%[1]d'", n)

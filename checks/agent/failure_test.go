@@ -1,0 +1,158 @@
+package agent_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"replcheck/checks"
+	"replcheck/checks/agent"
+	"replcheck/checks/checktest"
+	"replcheck/internal/standin"
+)
+
+func TestFailedAgents(t *testing.T) {
+	const failed = "critical agent-failed"
+	snapshotFails := func(minutes int) string {
+		return fmt.Sprintf(`INSERT MSsnapshot_history (agent_id, runstatus, time, comments)
+			VALUES (1, 6, %s, N'Access to the path ''\\DIST1\repldata\unc\x'' is denied.');`, ago(minutes))
+	}
+	run(t, map[string]test{
+		"healthy":             {merged + queueReader, "", nil},
+		"no error rows":       {logs(6, 1, 0, ""), failed, []string{"it logged no error number", "sp_help_jobhistory"}},
+		"only a comment":      {logs(6, 1, 0, "Login failed for user 'CORP\\repl'."), failed, []string{"error=18456", `CORP\repl`}},
+		"job has stopped":     {fails("547", "") + ends(distributionJob, 1, 0, ""), failed, []string{"sp_start_job @job_name = N'" + distributionJob}},
+		"passed since":        {fails("20598", "") + logs(4, 0, 0, ""), "note recent-agent-errors", nil},
+		"an earlier error":    {raises(5, 90, "20598", "") + logs(6, 90, 5, "") + logs(4, 80, 0, "") + logs(6, 1, 0, ""), failed, []string{"no error number"}},
+		"statistics after it": {fails("547", "") + logs(4, 0, 0, `<stats state="1"/>`), failed, []string{"error=547"}},
+		"placeholder": {`EXEC standin.add_publication N'Now', @immediate_sync = 1;
+			INSERT MSdistribution_history (agent_id, runstatus) SELECT id, 6 FROM MSdistribution_agents WHERE subscriber_id < 0;`, "", nil},
+		"inactive subscription": {"UPDATE MSsubscriptions SET status = 0;" + fails("21074", "") + ends(distributionJob, 1, 0, ""),
+			"warning agent-failed", []string{"Restarting the agent does not help", "is unsafe"}},
+
+		"snapshot awaited":      {snapshotFails(3000) + "UPDATE MSsubscriptions SET status = 1;", failed, []string{"snapshot folder", `\\DIST1\repldata\unc\x`}},
+		"snapshot, today":       {snapshotFails(23 * 60), "warning agent-failed", nil},
+		"snapshot, not needed":  {snapshotFails(25 * 60), "", nil},
+		"queue reader":          {queueReader + "INSERT MSqreader_history (agent_id, runstatus, error_id) VALUES (1, 6, 1);" + raises(1, 0, "18456", ""), failed, []string{"Queue Reader", "error=18456"}},
+		"log reader, no owner":  {"UPDATE MSlogreader_history SET runstatus = 6, error_id = 1;" + raises(1, 2, "20011", "") + ":connect PUB1\nUPDATE sys.databases SET owner_sid = 0x99 WHERE name = N'Sales';", failed, []string{"no valid owner", "ALTER AUTHORIZATION ON DATABASE::[Sales]"}},
+		"log reader, has owner": {"UPDATE MSlogreader_history SET runstatus = 6, error_id = 1;" + raises(1, 2, "20011", ""), failed, []string{"could not run a procedure"}},
+		"merge": {merged + raises(1, 30, "-2147200999", "", "548", "") + `
+			INSERT MSmerge_sessions (session_id, agent_id, runstatus, start_time, end_time) VALUES (9, 1, 6, ` + ago(40) + `, GETDATE());
+			INSERT MSmerge_history (session_id, agent_id, error_id, time) VALUES (9, 1, 1, ` + ago(30) + `);`,
+			failed, []string{"Merge Agent", "error=548", "sp_adjustpublisheridentityrange @publication = N'Field'"}},
+
+		"job owner refused": {silent(90) + ends(distributionJob, 60, 0, `The job failed.  Unable to determine if the owner (CORP\gone) of job x has server access (reason: no such user [SQLSTATE 42000] (Error 15404)).`),
+			failed, []string{"job's owner", "@owner_login_name"}},
+		"pull agent cannot connect": {silent(90) + pulled + ends("Pull sales", 60, 0, "Agent message code 20084. The process could not connect to Distributor 'DIST1'. Number:  18456 Message: Login failed."),
+			failed, []string{"error=18456", "Pull sales on SUB1"}},
+		"job failed before its last start": {ends(distributionJob, 600, 0, "") + "UPDATE msdb.dbo.sysjobactivity SET start_execution_date = " + ago(500) + ", stop_execution_date = NULL WHERE job_id = " + jobID(distributionJob) + ";", "", nil},
+	})
+}
+
+func TestErrorsAreDecoded(t *testing.T) {
+	tests := map[string]test{}
+	for name, decoded := range map[string]struct{ rows, says []string }{
+		"behind wrappers":     {[]string{"14151", "", "", "if @@trancount > 0 rollback tran", "MSSQL_ENG002627", ""}, []string{"error=2627", "already at the subscriber"}},
+		"inside the wrapper":  {[]string{"14151", "Replication-Replication Distribution Subsystem: agent x failed. Invalid object name 'dbo.Orders'."}, []string{"error=208", "dbo.Orders"}},
+		"ODBC state":          {[]string{"42000", "Could not find stored procedure 'sp_MSins_dboOrders'."}, []string{"error=2812", "sp_scriptpublicationcustomprocs @publication = N'SalesPub'"}},
+		"login":               {[]string{"MSSQL_REPL20084", "", "18456", ""}, []string{"error=18456 18456, logged with 20084"}},
+		"database, not login": {[]string{"18456", "", "4060", `Cannot open database "SalesCopy" requested by the login.`}, []string{"error=4060"}},
+		"network":             {[]string{"20084", "", "HYT00", "Login timeout expired"}, []string{"cannot be reached"}},
+		"dropped connection":  {[]string{"08S01", "Communication link failure", "10054", ""}, []string{"error=10054"}},
+		"certificate":         {[]string{"20084", "", "-2146893019", "SSL Provider: The certificate chain was issued by an authority that is not trusted."}, []string{"does not trust"}},
+		"timeout":             {[]string{"HYT00", "Query timeout expired"}, []string{"has failed: a query timed out\n", "dm_exec_requests"}},
+		"snapshot share":      {[]string{"53", "", "MSSQL_REPL20016", `The process could not read file '\\DIST1\repldata\a.pre' due to OS error 53.`}, []string{"error=20016", `\\DIST1\repldata\a.pre`}},
+		"another language":    {[]string{"20598", "Die Zeile wurde nicht gefunden."}, []string{"missing at the subscriber"}},
+		"unlisted":            {[]string{"14151", "", "7391", ""}, []string{"has failed: error 7391", "WHERE id = 1;"}},
+	} {
+		tests[name] = test{fails(decoded.rows...), "critical agent-failed", decoded.says}
+	}
+	tests["under the next id"] = test{fails("14151", "") + raises(2, 1, "547", ""), "critical agent-failed", []string{"error=547"}}
+	tests["the next id is later"] = test{fails("14151", "") + raises(2, 0, "547", ""), "critical agent-failed, note recent-agent-errors", []string{"error=14151"}}
+	run(t, tests)
+}
+
+func TestRetryingAgents(t *testing.T) {
+	const retrying = "critical agent-retrying"
+	loop := func(status int, minutes ...int) string {
+		script := silent(minutes[0]+1) + raises(1, minutes[0], "2601", "")
+		for _, minute := range minutes {
+			script += logs(status, minute, 1, "") + logs(1, minute, 0, "")
+		}
+		return script
+	}
+	run(t, map[string]test{
+		"three over five minutes":  {loop(5, 6, 3, 1), retrying, []string{"error=2601", "failures=3", "no job alert fires"}},
+		"two":                      {loop(5, 6, 1), "", nil},
+		"three over four minutes":  {loop(5, 5, 3, 1), "", nil},
+		"caught on a failure":      {loop(6, 9, 6, 3) + logs(6, 1, 1, ""), retrying, nil},
+		"advanced between them":    {loop(5, 9, 6, 3) + "UPDATE MSdistribution_history SET xact_seqno = 0x00000095000001100004 WHERE time < " + ago(4) + ";" + logs(5, 2, 1, "") + logs(1, 1, 0, ""), "", nil},
+		"idle since":               {loop(5, 9, 6, 3) + logs(4, 1, 0, ""), "note recent-agent-errors", nil},
+		"fails every half hour":    {loop(6, 85, 55, 25) + logs(3, 1, 0, "Delivering replicated transactions"), retrying, nil},
+		"one row for many retries": {logs(5, 0, 0, "Agent 'x' is retrying after an error. 89 retries attempted. See agent job history."), retrying, []string{"for 89 minutes"}},
+		"nothing since a retry":    {logs(5, 10, 0, ""), retrying, nil},
+		"a retry just now":         {logs(5, 9, 0, ""), "", nil},
+		"hung after one retry":     {silent(200) + logs(5, 180, 0, "") + logs(1, 179, 0, ""), "critical agent-stale", nil},
+		"only its job knows": {silent(60) + `
+			INSERT msdb.dbo.sysjobhistory (job_id, step_id, run_status, run_date, run_time, message)
+			SELECT ` + jobID(distributionJob) + `, 2, 2, CONVERT(char(8), at, 112), REPLACE(CONVERT(char(8), at, 108), ':', ''),
+			       N'Unable to start execution of step 2 (reason: Error authenticating proxy CORP\repl).'
+			FROM (VALUES (` + ago(2) + `), (` + ago(1) + `)) AS retries (at);`, retrying, []string{"Windows refuses the account"}},
+		"names the command": {loop(5, 9, 6, 3) + "UPDATE MSrepl_errors SET xact_seqno = " + next + "000000000000, command_id = 3;" + waits(26*60),
+			retrying + ", >critical delivery-backlog", []string{"@xact_seqno_end = N'" + next + "'", "@command_id = 3;", "46 hours until"}},
+	})
+}
+
+func TestRecentErrors(t *testing.T) {
+	const note = "note recent-agent-errors"
+	recovered := func(minutes int, code string) string {
+		return raises(1, minutes, code, "") + logs(5, minutes, 1, "") + logs(4, 1, 0, "")
+	}
+	run(t, map[string]test{
+		"within a day":      {recovered(23*60, "1205"), note, []string{"deadlock victim", "SalesPub -> SUB1.SalesCopy"}},
+		"over a day":        {recovered(25*60, "1205"), "", nil},
+		"outlives history":  {raises(1, 60, "14151", "", "2627", "") + raises(2, 50, "2627", ""), note, []string{"Agents logged 2 errors", "(error 2627), 2 times"}},
+		"failed validation": {raises(1, 5, "20574", "") + logs(3, 5, 1, "") + logs(4, 1, 0, ""), "warning recent-agent-errors", []string{"still differs"}},
+	})
+}
+
+func TestSkippedErrors(t *testing.T) {
+	const warning = "warning skip-errors-enabled"
+	const profile = "UPDATE MSdistribution_agents SET profile_id = 14 WHERE id = 1;"
+	switches := func(more string) string {
+		return "UPDATE msdb.dbo.sysjobsteps SET command = command + " + quoted(" "+more) + " WHERE subsystem = N'Distribution';"
+	}
+	run(t, map[string]test{
+		"profile":               {profile, warning, []string{"2601, 2627 and 20598", "a profile without"}},
+		"and errors today":      {profile + raises(1, 60, "2627", ""), "critical skip-errors-enabled", []string{"errors_logged=1"}},
+		"and errors long ago":   {profile + raises(1, 25*60, "2627", ""), warning, nil},
+		"command line":          {switches("-skiperrors 547:2601"), warning, []string{"547 and 2601", "from the job's step"}},
+		"no value":              {switches("-SkipErrors -PollingInterval 5"), "", nil},
+		"profile by name":       {switches("-ProfileName [Continue on data consistency errors.]"), warning, nil},
+		"overridden by name":    {profile + switches("-ProfileName [Default agent profile]"), "", nil},
+		"named, and harmless":   {profile + "UPDATE msdb.dbo.MSagent_parameters SET value = N'' WHERE profile_id = 14;", "", nil},
+		"pull job":              {pulled + switches("-SkipErrors 20598"), warning, []string{"on SUB1"}},
+		"another agent's error": {second("@pull = 1") + "UPDATE MSdistribution_agents SET profile_id = 14 WHERE id = 2;" + fails("2627", ""), "critical agent-failed, " + warning, nil},
+	})
+}
+
+func TestRowValuesAreKeptOnlyWhenAskedFor(t *testing.T) {
+	t.Parallel()
+	const message = "Violation of PRIMARY KEY constraint 'PK_Orders'. Cannot insert duplicate key in object 'dbo.Orders'. The duplicate key value is (Number: 48151)."
+	servers := standin.Start(t, "USE distribution;"+raises(1, 1, "2627", message, "", "Zeile mit Number: 48151")+logs(6, 1, 1, message)+ends(distributionJob, 1, 0, message))
+	for _, keep := range []bool{false, true} {
+		options := checktest.Options(t, servers)
+		options.KeepRowValues = keep
+		scan := checktest.Judge(checktest.Collect(t, options), checks.Settings{}, agent.Checks...)
+		stored, err := json.Marshal(scan.Estate)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, output := range []string{string(stored), text(scan.Findings...)} {
+			if strings.Contains(output, "48151)") != keep || !keep && strings.Contains(output, `:48151`) || !strings.Contains(output, "dbo.Orders") {
+				t.Errorf("asked for: %t, and got %s", keep, output)
+			}
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package replication
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"replcheck/internal/facts"
+)
+
+func TestTheRealErrorIsFoundInAnyOrder(t *testing.T) {
+	for _, numbers := range [][]int64{ // the real one first
+		{15517, 20011, 22037},
+		{20598, 14151, 0},
+		{18456, 20084, 14152},
+		{4060, 18456, 20084},
+		{20016, 53, 14151},
+		{7391, 20037, 14151},
+		{20084, 14151, 0},
+		{14151, 0, 0},
+	} {
+		for shift := range numbers {
+			var rows []facts.LoggedError
+			for _, number := range slices.Concat(numbers[shift:], numbers[:shift]) {
+				rows = append(rows, facts.LoggedError{ID: 1, Message: facts.Message{Number: number}})
+			}
+			if got := Decode(rows).Number(); got != numbers[0] {
+				t.Errorf("%v from place %d gives %d", numbers, shift, got)
+			}
+		}
+	}
+}
+
+func TestTheNewestFailureThatSaysAnythingWins(t *testing.T) {
+	now, seqno := time.Now(), facts.SeqnoOf([]byte{7})
+	got := Decode([]facts.LoggedError{
+		{ID: 3, Time: now, Message: facts.Message{Number: 20557}},
+		{ID: 2, Time: now.Add(-time.Minute), Message: facts.Message{Number: 14151}, Seqno: seqno, CommandID: 4},
+		{ID: 2, Time: now.Add(-time.Minute), Message: facts.Message{Number: 18456}},
+		{ID: 1, Time: now.Add(-2 * time.Minute), Message: facts.Message{Number: 20598}},
+	})
+	if got.Number() != 18456 || got.Seqno != seqno || got.CommandID != 4 || !slices.Equal(got.Numbers, []int64{14151, 18456}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestEachErrorIsListedOnceWithAFix(t *testing.T) {
+	seen := map[int64]bool{}
+	for _, entry := range errorEntries {
+		for _, number := range entry.numbers {
+			if info := Explain(number); seen[number] || !strings.HasSuffix(info.Fix, ".") || (info.Meaning == "") != (info.weight == wrapper) {
+				t.Errorf("error %d is listed twice or incomplete: %+v", number, info)
+			}
+			seen[number] = true
+		}
+	}
+}
