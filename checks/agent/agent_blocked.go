@@ -23,7 +23,7 @@ var blocked = checks.Check{
 	Title:    "An agent or a cleanup job is blocked by another session",
 	Severity: checks.Warning,
 	Help: checks.Help{
-		Why:   `An agent that waits for a lock logs no error until its query times out, half an hour later by default. A report at the subscriber, a forgotten open transaction, or cleanup at the distributor can hold it up that long. The finding follows the chain to the session at its head, and says who that is. Sessions are matched to agents by their program name, and only on the servers that were scanned. No statement text is read. A blocked cleanup job is never more than a warning.`,
+		Why:   `An agent that waits for a lock logs no error until its query times out, half an hour later by default. A report at the subscriber, a forgotten open transaction, or cleanup at the distributor can hold it up that long. The finding follows the chain to the session at its head, and says who that is. Sessions are matched to agents by their program name, and only on the servers that were scanned. No statement text is read. A blocked Snapshot Agent or cleanup job is never more than a warning.`,
 		Quiet: `Short waits, blocking between sessions that are not replication's, and a session that waits for its own parallel threads.`,
 		Confirm: `On the server that the finding names, follow blocking_session_id to a session that nothing blocks:
 
@@ -82,6 +82,9 @@ func blockedParty(p *checks.Pass, who replication.Party, session facts.BlockingS
 		// The finding stands where the blocking is, which need not be the distributor.
 		f.Object.Server, f.Object.Database = "", ""
 		f.About = append(checks.AboutWork(a), aboutStall(a))
+		if a.Kind == facts.SnapshotAgent {
+			f.Severity = checks.Warning
+		}
 		return f, true
 	case job != nil:
 		f := checks.Finding{Severity: checks.Warning, Title: "The job " + job.Name, Detail: "It does none of its work while it waits."}

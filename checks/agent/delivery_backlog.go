@@ -69,6 +69,9 @@ func judgeBacklog(p *checks.Pass, a *replication.Agent) {
 		if a.Mode != replication.Scheduled {
 			f.Severity = checks.Warning
 		}
+		if a.Mode == replication.OnDemand && a.Timetable().StartsWithAgent() {
+			f.Detail += " Its job starts with SQL Server Agent but lacks -Continuous, so it runs once and stops."
+		}
 	}
 	reportDown(p, a, f)
 }

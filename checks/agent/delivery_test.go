@@ -30,6 +30,7 @@ func TestBacklog(t *testing.T) {
 		"snapshot loading":      {waits(60) + logs(3, 50, 0, "Bulk copying data into table 'Orders'"), "", nil},
 		"hourly, 64 minutes":    {behind("@every_minutes = 60", 64), "", nil},
 		"hourly, 65 minutes":    {behind("@every_minutes = 60", 65), warning, []string{"sp_start_job"}},
+		"-Continuous was lost":  {waits(25*60) + stopped(26*60) + "UPDATE msdb.dbo.sysjobsteps SET command = REPLACE(command, N'-Continuous', N'');", warning, []string{"lacks -Continuous"}},
 		"unknown, 24 hours":     {behind("@pull = 1, @every_minutes = 60", 24*60), "", nil},
 		"unknown, 25 hours":     {behind("@pull = 1, @every_minutes = 60", 25*60), warning, nil},
 		"by its last runs":      {behind("@pull = 1, @every_minutes = 60, @last_run_minutes_ago = 260", 190) + ranBefore, warning, nil},
@@ -46,7 +47,7 @@ func TestLargeTransactions(t *testing.T) {
 		"99,999":           {waits(2) + sized(99_999), "", nil},
 		"100,000":          {waits(2) + sized(100_000), warning, []string{"100,000 commands", "dbo.Customers", "rolls its work back"}},
 		"999,999":          {waits(2) + sized(999_999), warning, nil},
-		"the root cause":   {silent(20) + waits(20) + sized(1_000_000), "critical large-transaction, >warning agent-stale, >warning delivery-backlog", nil},
+		"the root cause":   {silent(20) + waits(20) + sized(1_000_000), "critical large-transaction, > warning agent-stale, > warning delivery-backlog", nil},
 		"delivered":        {waits(20) + sized(1_000_000) + caughtUp, "", nil},
 		"a snapshot":       {waits(2) + sized(1_000_000) + "UPDATE MSrepl_commands SET type = -2147483641;", "", nil},
 		"not why it fails": {waits(2) + sized(1_000_000) + fails("547", ""), "critical agent-failed, " + warning, nil},
@@ -90,7 +91,7 @@ func TestTracerTokens(t *testing.T) {
 		"hourly agent":          {second("@every_minutes = 60") + awaits(2, 69), "", nil},
 		"subscribed afterwards": {awaits(1, 60) + "UPDATE MSdistribution_agents SET creation_date = " + ago(30) + ";", "", nil},
 		"publisher to the west": {posted(301) + ":connect PUB1\nEXEC standin.server @utc_offset_minutes = -300;", "", nil},
-		"a consequence":         {stopped(60) + awaits(1, 30), "critical agent-not-running, >" + warning, nil},
+		"a consequence":         {stopped(60) + awaits(1, 30), "critical agent-not-running, > " + warning, nil},
 	})
 }
 
@@ -99,7 +100,7 @@ func TestHealthyAgentsAddNoRoundTripsAndReadNoCommands(t *testing.T) {
 	trips := func(scenario string) int {
 		servers := standin.Start(t, "USE distribution;\n"+scenario)
 		scan := checktest.Judge(checktest.Collect(t, checktest.Options(t, servers, "DIST1")), checks.Settings{}, agent.Checks...)
-		if read := servers.Server("DIST1").RowsRead("dbo.MSrepl_commands"); read > 0 || len(scan.Findings) > 0 {
+		if read := servers.Server("DIST1").RowsRead("MSrepl_commands"); read > 0 || len(scan.Findings) > 0 {
 			t.Errorf("read %d commands and found %v", read, scan.IDs())
 		}
 		return servers.Server("DIST1").RoundTrips()
@@ -121,7 +122,7 @@ func TestCommandsAreReadUnderACap(t *testing.T) {
 		UPDATE MSrepl_commands SET command_id = 90001 WHERE xact_seqno = `+next+`;
 		INSERT MSrepl_commands (publisher_database_id, xact_seqno, article_id, command_id) SELECT 1, `+next+`, 9, value FROM GENERATE_SERIES(1, 90000);`)
 	scan := checktest.Judge(checktest.Collect(t, checktest.Options(t, servers, "DIST1")), checks.Settings{}, agent.Checks...)
-	if read := servers.Server("DIST1").RowsRead("dbo.MSrepl_commands"); read == 0 || read > collect.CommandBudget {
+	if read := servers.Server("DIST1").RowsRead("MSrepl_commands"); read == 0 || read > collect.CommandBudget {
 		t.Errorf("read %d commands, with a budget of %d", read, collect.CommandBudget)
 	}
 	if partial := scan.With(checks.Partial); len(partial) != 6 || partial[0].Check != "delivery-backlog" {

@@ -21,11 +21,11 @@ func TestFailedAgents(t *testing.T) {
 	run(t, map[string]test{
 		"healthy":             {merged + queueReader, "", nil},
 		"no error rows":       {logs(6, 1, 0, ""), failed, []string{"it logged no error number", "sp_help_jobhistory"}},
-		"only a comment":      {logs(6, 1, 0, "Login failed for user 'CORP\\repl'."), failed, []string{"error=18456", `CORP\repl`}},
+		"only a comment":      {logs(6, 1, 0, "Login failed for user 'CORP\\repl'."), failed, []string{`"error":18456`, `CORP\repl`}},
 		"job has stopped":     {fails("547", "") + ends(distributionJob, 1, 0, ""), failed, []string{"sp_start_job @job_name = N'" + distributionJob}},
 		"passed since":        {fails("20598", "") + logs(4, 0, 0, ""), "note recent-agent-errors", nil},
 		"an earlier error":    {raises(5, 90, "20598", "") + logs(6, 90, 5, "") + logs(4, 80, 0, "") + logs(6, 1, 0, ""), failed, []string{"no error number"}},
-		"statistics after it": {fails("547", "") + logs(4, 0, 0, `<stats state="1"/>`), failed, []string{"error=547"}},
+		"statistics after it": {fails("547", "") + logs(4, 0, 0, `<stats state="1"/>`), failed, []string{`"error":547`}},
 		"placeholder": {`EXEC standin.add_publication N'Now', @immediate_sync = 1;
 			INSERT MSdistribution_history (agent_id, runstatus) SELECT id, 6 FROM MSdistribution_agents WHERE subscriber_id < 0;`, "", nil},
 		"inactive subscription": {"UPDATE MSsubscriptions SET status = 0;" + fails("21074", "") + ends(distributionJob, 1, 0, ""),
@@ -34,18 +34,21 @@ func TestFailedAgents(t *testing.T) {
 		"snapshot awaited":      {snapshotFails(3000) + "UPDATE MSsubscriptions SET status = 1;", failed, []string{"snapshot folder", `\\DIST1\repldata\unc\x`}},
 		"snapshot, today":       {snapshotFails(23 * 60), "warning agent-failed", nil},
 		"snapshot, not needed":  {snapshotFails(25 * 60), "", nil},
-		"queue reader":          {queueReader + "INSERT MSqreader_history (agent_id, runstatus, error_id) VALUES (1, 6, 1);" + raises(1, 0, "18456", ""), failed, []string{"Queue Reader", "error=18456"}},
+		"queue reader":          {queueReader + "INSERT MSqreader_history (agent_id, runstatus, error_id) VALUES (1, 6, 1);" + raises(1, 0, "18456", ""), failed, []string{"Queue Reader", `"error":18456`}},
 		"log reader, no owner":  {"UPDATE MSlogreader_history SET runstatus = 6, error_id = 1;" + raises(1, 2, "20011", "") + ":connect PUB1\nUPDATE sys.databases SET owner_sid = 0x99 WHERE name = N'Sales';", failed, []string{"no valid owner", "ALTER AUTHORIZATION ON DATABASE::[Sales]"}},
 		"log reader, has owner": {"UPDATE MSlogreader_history SET runstatus = 6, error_id = 1;" + raises(1, 2, "20011", ""), failed, []string{"could not run a procedure"}},
 		"merge": {merged + raises(1, 30, "-2147200999", "", "548", "") + `
 			INSERT MSmerge_sessions (session_id, agent_id, runstatus, start_time, end_time) VALUES (9, 1, 6, ` + ago(40) + `, GETDATE());
 			INSERT MSmerge_history (session_id, agent_id, error_id, time) VALUES (9, 1, 1, ` + ago(30) + `);`,
-			failed, []string{"Merge Agent", "error=548", "sp_adjustpublisheridentityrange @publication = N'Field'"}},
+			failed, []string{"Merge Agent", `"error":548`, "sp_adjustpublisheridentityrange @publication = N'Field'"}},
+
+		"merge, sparse history": {merged + raises(1, 0, "MSSQL_REPL-2147199401", "The Merge Agent failed after detecting that retention-based metadata cleanup has deleted metadata") +
+			"UPDATE MSmerge_sessions SET runstatus = 6; INSERT MSmerge_history (session_id, agent_id, error_id) VALUES (1, 1, 1);", failed, []string{"has expired"}},
 
 		"job owner refused": {silent(90) + ends(distributionJob, 60, 0, `The job failed.  Unable to determine if the owner (CORP\gone) of job x has server access (reason: no such user [SQLSTATE 42000] (Error 15404)).`),
 			failed, []string{"job's owner", "@owner_login_name"}},
 		"pull agent cannot connect": {silent(90) + pulled + ends("Pull sales", 60, 0, "Agent message code 20084. The process could not connect to Distributor 'DIST1'. Number:  18456 Message: Login failed."),
-			failed, []string{"error=18456", "Pull sales on SUB1"}},
+			failed, []string{`"error":18456`, "Pull sales on SUB1"}},
 		"job failed before its last start": {ends(distributionJob, 600, 0, "") + "UPDATE msdb.dbo.sysjobactivity SET start_execution_date = " + ago(500) + ", stop_execution_date = NULL WHERE job_id = " + jobID(distributionJob) + ";", "", nil},
 	})
 }
@@ -53,23 +56,24 @@ func TestFailedAgents(t *testing.T) {
 func TestErrorsAreDecoded(t *testing.T) {
 	tests := map[string]test{}
 	for name, decoded := range map[string]struct{ rows, says []string }{
-		"behind wrappers":     {[]string{"14151", "", "", "if @@trancount > 0 rollback tran", "MSSQL_ENG002627", ""}, []string{"error=2627", "already at the subscriber"}},
-		"inside the wrapper":  {[]string{"14151", "Replication-Replication Distribution Subsystem: agent x failed. Invalid object name 'dbo.Orders'."}, []string{"error=208", "dbo.Orders"}},
-		"ODBC state":          {[]string{"42000", "Could not find stored procedure 'sp_MSins_dboOrders'."}, []string{"error=2812", "sp_scriptpublicationcustomprocs @publication = N'SalesPub'"}},
-		"login":               {[]string{"MSSQL_REPL20084", "", "18456", ""}, []string{"error=18456 18456, logged with 20084"}},
-		"database, not login": {[]string{"18456", "", "4060", `Cannot open database "SalesCopy" requested by the login.`}, []string{"error=4060"}},
+		"behind wrappers":     {[]string{"14151", "", "", "if @@trancount > 0 rollback tran", "MSSQL_ENG002627", ""}, []string{`"error":2627`, "already at the subscriber"}},
+		"inside the wrapper":  {[]string{"14151", "Replication-Replication Distribution Subsystem: agent x failed. Invalid object name 'dbo.Orders'."}, []string{`"error":208`, "dbo.Orders"}},
+		"ODBC state":          {[]string{"42000", "Could not find stored procedure 'sp_MSins_dboOrders'."}, []string{`"error":2812`, "sp_scriptpublicationcustomprocs @publication = N'SalesPub'"}},
+		"login":               {[]string{"MSSQL_REPL20084", "", "18456", ""}, []string{"18456, logged with 20084"}},
+		"database, not login": {[]string{"18456", "", "4060", `Cannot open database "SalesCopy" requested by the login.`}, []string{`"error":4060`}},
 		"network":             {[]string{"20084", "", "HYT00", "Login timeout expired"}, []string{"cannot be reached"}},
-		"dropped connection":  {[]string{"08S01", "Communication link failure", "10054", ""}, []string{"error=10054"}},
+		"dropped connection":  {[]string{"08S01", "Communication link failure", "10054", ""}, []string{`"error":10054`}},
 		"certificate":         {[]string{"20084", "", "-2146893019", "SSL Provider: The certificate chain was issued by an authority that is not trusted."}, []string{"does not trust"}},
-		"timeout":             {[]string{"HYT00", "Query timeout expired"}, []string{"has failed: a query timed out\n", "dm_exec_requests"}},
-		"snapshot share":      {[]string{"53", "", "MSSQL_REPL20016", `The process could not read file '\\DIST1\repldata\a.pre' due to OS error 53.`}, []string{"error=20016", `\\DIST1\repldata\a.pre`}},
+		"timeout":             {[]string{"HYT00", "Query timeout expired"}, []string{"has failed: a query timed out ", "dm_exec_requests"}},
+		"snapshot share":      {[]string{"53", "", "MSSQL_REPL20016", `The process could not read file '\\DIST1\repldata\a.pre' due to OS error 53.`}, []string{`"error":20016`, `\\DIST1\repldata\a.pre`}},
 		"another language":    {[]string{"20598", "Die Zeile wurde nicht gefunden."}, []string{"missing at the subscriber"}},
 		"unlisted":            {[]string{"14151", "", "7391", ""}, []string{"has failed: error 7391", "WHERE id = 1;"}},
 	} {
 		tests[name] = test{fails(decoded.rows...), "critical agent-failed", decoded.says}
 	}
-	tests["under the next id"] = test{fails("14151", "") + raises(2, 1, "547", ""), "critical agent-failed", []string{"error=547"}}
-	tests["the next id is later"] = test{fails("14151", "") + raises(2, 0, "547", ""), "critical agent-failed, note recent-agent-errors", []string{"error=14151"}}
+	tests["under the next id"] = test{fails("14151", "") + raises(2, 1, "547", ""), "critical agent-failed", []string{`"error":547`}}
+	tests["after an outline"] = test{fails("20011", "") + raises(2, 1, "18752", ""), "critical agent-failed", []string{`"error":18752`}}
+	tests["the next id is later"] = test{fails("14151", "") + raises(2, 0, "547", ""), "critical agent-failed, note recent-agent-errors", []string{`"error":14151`}}
 	run(t, tests)
 }
 
@@ -83,10 +87,11 @@ func TestRetryingAgents(t *testing.T) {
 		return script
 	}
 	run(t, map[string]test{
-		"three over five minutes":  {loop(5, 6, 3, 1), retrying, []string{"error=2601", "failures=3", "no job alert fires"}},
+		"three over five minutes":  {loop(5, 6, 3, 1), retrying, []string{`"error":2601`, `"failures":3`, "no job alert fires"}},
 		"two":                      {loop(5, 6, 1), "", nil},
 		"three over four minutes":  {loop(5, 5, 3, 1), "", nil},
 		"caught on a failure":      {loop(6, 9, 6, 3) + logs(6, 1, 1, ""), retrying, nil},
+		"three, and long stuck":    {loop(5, 5, 3, 1) + waits(60), retrying + ", > critical delivery-backlog", nil},
 		"advanced between them":    {loop(5, 9, 6, 3) + "UPDATE MSdistribution_history SET xact_seqno = 0x00000095000001100004 WHERE time < " + ago(4) + ";" + logs(5, 2, 1, "") + logs(1, 1, 0, ""), "", nil},
 		"idle since":               {loop(5, 9, 6, 3) + logs(4, 1, 0, ""), "note recent-agent-errors", nil},
 		"fails every half hour":    {loop(6, 85, 55, 25) + logs(3, 1, 0, "Delivering replicated transactions"), retrying, nil},
@@ -100,7 +105,7 @@ func TestRetryingAgents(t *testing.T) {
 			       N'Unable to start execution of step 2 (reason: Error authenticating proxy CORP\repl).'
 			FROM (VALUES (` + ago(2) + `), (` + ago(1) + `)) AS retries (at);`, retrying, []string{"Windows refuses the account"}},
 		"names the command": {loop(5, 9, 6, 3) + "UPDATE MSrepl_errors SET xact_seqno = " + next + "000000000000, command_id = 3;" + waits(26*60),
-			retrying + ", >critical delivery-backlog", []string{"@xact_seqno_end = N'" + next + "'", "@command_id = 3;", "46 hours until"}},
+			retrying + ", > critical delivery-backlog", []string{"@xact_seqno_end = N'" + next + "'", "@command_id = 3;", "46 hours until"}},
 	})
 }
 
@@ -125,7 +130,7 @@ func TestSkippedErrors(t *testing.T) {
 	}
 	run(t, map[string]test{
 		"profile":               {profile, warning, []string{"2601, 2627 and 20598", "a profile without"}},
-		"and errors today":      {profile + raises(1, 60, "2627", ""), "critical skip-errors-enabled", []string{"errors_logged=1"}},
+		"and errors today":      {profile + raises(1, 60, "2627", ""), "critical skip-errors-enabled", []string{`"errors_logged":1`}},
 		"and errors long ago":   {profile + raises(1, 25*60, "2627", ""), warning, nil},
 		"command line":          {switches("-skiperrors 547:2601"), warning, []string{"547 and 2601", "from the job's step"}},
 		"no value":              {switches("-SkipErrors -PollingInterval 5"), "", nil},
@@ -139,19 +144,19 @@ func TestSkippedErrors(t *testing.T) {
 
 func TestRowValuesAreKeptOnlyWhenAskedFor(t *testing.T) {
 	t.Parallel()
-	const message = "Violation of PRIMARY KEY constraint 'PK_Orders'. Cannot insert duplicate key in object 'dbo.Orders'. The duplicate key value is (Number: 48151)."
-	servers := standin.Start(t, "USE distribution;"+raises(1, 1, "2627", message, "", "Zeile mit Number: 48151")+logs(6, 1, 1, message)+ends(distributionJob, 1, 0, message))
+	const message = "Violation of PRIMARY KEY constraint 'PK_Orders'. Cannot insert duplicate key in object 'dbo.Orders'. The duplicate key value is (Kowalski)."
+	servers := standin.Start(t, "USE distribution;"+raises(1, 1, "2627", message, "", "Zeile Kowalski")+logs(6, 1, 1, message)+ends(distributionJob, 1, 0, message))
 	for _, keep := range []bool{false, true} {
 		options := checktest.Options(t, servers)
 		options.KeepRowValues = keep
 		scan := checktest.Judge(checktest.Collect(t, options), checks.Settings{}, agent.Checks...)
-		stored, err := json.Marshal(scan.Estate)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, output := range []string{string(stored), text(scan.Findings...)} {
-			if strings.Contains(output, "48151)") != keep || !keep && strings.Contains(output, `:48151`) || !strings.Contains(output, "dbo.Orders") {
-				t.Errorf("asked for: %t, and got %s", keep, output)
+		for _, output := range []any{scan.Estate, scan.Findings} {
+			stored, err := json.Marshal(output)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if text := string(stored); strings.Contains(text, "Kowalski") != keep || !strings.Contains(text, "dbo.Orders") {
+				t.Errorf("asked for: %t, and got %s", keep, text)
 			}
 		}
 	}

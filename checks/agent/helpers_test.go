@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"replcheck/checks"
 	"replcheck/checks/agent"
 	"replcheck/checks/checktest"
 )
@@ -23,52 +22,21 @@ const delivered, next = "0x00000095000001200004", "0x00000095000001300004"
 // A test is a scenario that starts in the distribution database, and what the family makes of it.
 type test struct {
 	scenario string
-	// want is each finding in rank order, as "severity check". A leading > marks one that has a cause.
-	want string
-	// says must all be in the first finding.
-	says []string
+	want     string // the findings, as in checktest.Case, with commas between
+	says     []string
 }
 
 func run(t *testing.T, tests map[string]test) {
 	t.Helper()
-	t.Parallel()
+	var cases []checktest.Case
 	for name, test := range tests {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			scan := checktest.Live(t, "USE distribution;\n"+test.scenario, agent.Checks...)
-			if got := summary(scan); got != test.want {
-				t.Fatalf("got %q, want %q\n%s", got, test.want, text(scan.Findings...))
-			}
-			for _, phrase := range test.says {
-				if all := text(scan.Findings[0]); !strings.Contains(all, phrase) {
-					t.Errorf("%q is not in\n%s", phrase, all)
-				}
-			}
-			if gaps := scan.With(checks.NotChecked); len(gaps) > 0 {
-				t.Errorf("not checked: %v", gaps)
-			}
-		})
-	}
-}
-
-func summary(scan checktest.Scan) string {
-	var parts []string
-	for _, f := range scan.Findings {
-		parts = append(parts, strings.Repeat(">", min(len(f.CausedBy), 1))+f.Severity.String()+" "+f.Check)
-	}
-	return strings.Join(parts, ", ")
-}
-
-func text(findings ...checks.Finding) string {
-	var lines []string
-	for _, f := range findings {
-		lines = append(lines, f.Title, f.Detail)
-		for _, item := range f.Evidence {
-			lines = append(lines, item.Key+"="+string(item.Value)+" "+item.Text)
+		c := checktest.Case{Name: name, Scenario: test.scenario, Says: test.says}
+		if test.want != "" {
+			c.Want = strings.Split(test.want, ", ")
 		}
-		lines = slices.Concat(lines, []string{f.Fix.Summary, f.Fix.SQL, f.Fix.Caution})
+		cases = append(cases, c)
 	}
-	return strings.Join(lines, "\n")
+	checktest.Cases(t, "USE distribution;", agent.Checks, cases...)
 }
 
 func ago(minutes int) string { return fmt.Sprintf("DATEADD(minute, -%d, GETDATE())", minutes) }

@@ -44,6 +44,7 @@ func TestStaleAgents(t *testing.T) {
 		"pull, with its job":   {silent(45) + pulled, critical, []string{"Pull sales on SUB1"}},
 
 		"never reported":      {second("@pull = 1") + forgotten, critical, []string{"has never reported"}},
+		"only the set-up row": {second("@pull = 1") + forgotten + "INSERT MSdistribution_history (agent_id, runstatus, time) VALUES (2, 0, " + ago(60) + ");", critical, []string{"has never reported"}},
 		"continuous, never":   {"DELETE MSlogreader_history;", critical, []string{"has never reported"}},
 		"only just set up":    {second("@pull = 1") + forgotten + "UPDATE MSsubscriptions SET subscription_time = " + ago(9) + ";", "", nil},
 		"awaits its snapshot": {second("@pull = 1") + forgotten + "UPDATE MSsubscriptions SET status = 1 WHERE agent_id = 2;", "", nil},
@@ -56,14 +57,14 @@ func TestStoppedAgents(t *testing.T) {
 	everyMinute := scheduleOf(distributionJob, "freq_type = 4, freq_interval = 1, freq_subday_type = 4, freq_subday_interval = 1")
 	run(t, map[string]test{
 		"29 minutes":         {stopped(29), warning, []string{"sp_start_job @job_name = N'" + distributionJob + "'"}},
-		"30 minutes":         {stopped(30) + waits(25), critical + ", >warning delivery-backlog", []string{"until the subscription is deactivated"}},
+		"30 minutes":         {stopped(30) + waits(25), critical + ", > warning delivery-backlog", []string{"until the subscription is deactivated"}},
 		"only history knows": {logs(2, 1, 0, ""), warning, nil},
 		"only msdb knows":    {ends(logReaderJob, 1, 3, ""), warning, []string{"Log Reader"}},
 		"queue reader":       {queueReader + ends("[DIST1].5", 0, 3, ""), warning, []string{"Queue Reader"}},
 		"Agent restarted":    {silent(60) + "INSERT msdb.dbo.syssessions (agent_start_date) VALUES (" + ago(59) + ");", critical + ", " + warning, nil},
 		"about to restart":   {stopped(1) + everyMinute, "", nil},
 		"never restarted":    {stopped(11) + everyMinute, warning, nil},
-		"stopped mid-retry":  {silent(60) + raises(1, 50, "547", "") + logs(5, 50, 1, "") + ends(distributionJob, 49, 3, ""), critical, []string{"error=547"}},
+		"stopped mid-retry":  {silent(60) + raises(1, 50, "547", "") + logs(5, 50, 1, "") + ends(distributionJob, 49, 3, ""), critical, []string{`"error":547`}},
 		"pull":               {silent(60) + pulled + ends("Pull sales", 59, 3, ""), critical, []string{"-- On SUB1", "N'Pull sales'"}},
 		"pull, not scanned":  {second("@pull = 1, @last_run_minutes_ago = 60") + "UPDATE MSdistribution_history SET runstatus = 2 WHERE agent_id = 2;", critical, []string{"its job on SUB2"}},
 		"pull, on Express":   {pulled + ends("Pull sales", 59, 3, "") + "EXEC standin.server @engine_edition = 4;", "", nil},
@@ -78,8 +79,8 @@ func TestJobs(t *testing.T) {
 	}
 	hourly := second("@every_minutes = 60")
 	run(t, map[string]test{
-		"deleted":              {silent(60) + "DELETE msdb.dbo.sysjobs WHERE name = " + quoted(distributionJob) + ";", "critical agent-job-missing, >critical agent-stale", []string{"has no job on DIST1"}},
-		"disabled and stopped": {stopped(60) + disable(distributionJob), warning + ", >critical agent-not-running", []string{"@enabled = 1;\nEXEC msdb.dbo.sp_start_job"}},
+		"deleted":              {silent(60) + "DELETE msdb.dbo.sysjobs WHERE name = " + quoted(distributionJob) + ";", "critical agent-job-missing, > critical agent-stale", []string{"has no job on DIST1"}},
+		"disabled and stopped": {stopped(60) + disable(distributionJob), warning + ", > critical agent-not-running", []string{"@enabled = 1;\nEXEC msdb.dbo.sp_start_job"}},
 		"disabled and running": {disable(logReaderJob), warning, []string{"disabled"}},
 		"no start with Agent":  {scheduleOf(distributionJob, "enabled = 0"), warning, []string{"@freq_type = 64"}},
 		"restarted by a timer": {scheduleOf(distributionJob, "freq_type = 4, freq_interval = 1, freq_subday_type = 4, freq_subday_interval = 5"), "", nil},
@@ -98,14 +99,14 @@ func TestService(t *testing.T) {
 	const stop = "UPDATE sys.dm_server_services SET status = 1, startup_type = 3 WHERE servicename LIKE N'%Agent%';\n"
 	const linux = "EXEC standin.server @platform = N'Linux';\n"
 	run(t, map[string]test{
-		"distributor": {silent(60) + waits(50) + stop, "critical agent-service-stopped, >critical agent-stale, >critical delivery-backlog",
+		"distributor": {silent(60) + waits(50) + stop, "critical agent-service-stopped, > critical agent-stale, > critical delivery-backlog",
 			[]string{"stopped on DIST1", "start automatically"}},
-		"shut its agents down": {logs(6, 1, 0, "Agent shutdown.") + stop, "critical agent-service-stopped, >critical agent-failed", nil},
+		"shut its agents down": {logs(6, 1, 0, "Agent shutdown.") + stop, "critical agent-service-stopped, > critical agent-failed", nil},
 		"not why it failed":    {fails("547", "") + stop, "critical agent-service-stopped, critical agent-failed", nil},
 		"localized":            {stop + "UPDATE sys.dm_server_services SET servicename = N'SQL Server-Agent' WHERE status = 1;", "critical agent-service-stopped", nil},
 		"only maintenance":     {":connect PUB1\n" + stop, "warning agent-service-stopped", nil},
 		"push subscriber":      {":connect SUB1\n" + stop, "", nil},
-		"pull subscriber":      {silent(60) + pulled + stop, "critical agent-service-stopped, >critical agent-stale", []string{"stopped on SUB1"}},
+		"pull subscriber":      {silent(60) + pulled + stop, "critical agent-service-stopped, > critical agent-stale", []string{"stopped on SUB1"}},
 		"Express":              {pulled + stop + "EXEC standin.server @engine_edition = 4;", "", nil},
 		"Linux, jobs run":      {linux + stop, "", nil},
 		"Linux, jobs do not":   {linux + stop + "DELETE msdb.dbo.sysjobhistory; UPDATE msdb.dbo.sysjobservers SET last_run_date = 0;", "critical agent-service-stopped", []string{"mssql-conf"}},
@@ -129,9 +130,10 @@ func TestBlockedAgents(t *testing.T) {
 		"119 seconds":    {atSubscriber + blocks(byName, 119), "", nil},
 		"2 minutes":      {atSubscriber + blocks(byName, 120), warning, []string{"SalesPub -> SUB1.SalesCopy has been blocked on SUB1 for 2 minutes by idle session 60", `CORP\ann`, "LCK_M_X"}},
 		"14 minutes":     {atSubscriber + blocks("N'PUB1_Sales_SalesPub'", 899), warning, []string{"SalesPub -> SUB1.SalesCopy"}},
-		"the root cause": {silent(40) + waits(39) + atSubscriber + blocks("N'Replication Distribution Agent'", 900), critical + ", >critical agent-stale, >critical delivery-backlog", nil},
+		"the root cause": {silent(40) + waits(39) + atSubscriber + blocks("N'Replication Distribution Agent'", 900), critical + ", > critical agent-stale, > critical delivery-backlog", nil},
 		"an application": {atSubscriber + blocks("N'Payroll'", 900), "", nil},
 		"which agent":    {":connect SUB9\n" + blocks("N'Replication Merge Agent'", 900), critical, []string{"A replication agent in master"}},
+		"snapshot":       {":connect PUB1\nUSE Sales;" + blocks("N'Snapshot BCP thread #2 for publication SalesPub'", 900), "warning agent-blocked", []string{"Snapshot Agent for SalesPub"}},
 		"log reader":     {":connect PUB1\n" + blocks("N'Repl-LogReader-0-Sales-5'", 900), critical, []string{"Log Reader for PUB1.Sales"}},
 		"cleanup waits":  {blocks(cleanup, 900), warning, []string{"The job Distribution clean up"}},
 		"cleanup blocks": {blocks(byName, 900) + "UPDATE sys.dm_exec_sessions SET program_name = " + cleanup + " WHERE session_id = 60;", critical, []string{"by the job Distribution clean up"}},
@@ -141,7 +143,7 @@ func TestBlockedAgents(t *testing.T) {
 		"an orphan":        {blocks(byName, 900) + "UPDATE sys.dm_exec_requests SET blocking_session_id = -2;", critical, []string{"has no session"}},
 		"its own threads":  {blocks(byName, 900) + "UPDATE sys.dm_exec_requests SET blocking_session_id = 61;", "", nil},
 		"not why it fails": {fails("547", "") + blocks(byName, 130), "critical agent-failed, " + warning, nil},
-		"why it times out": {fails("HYT00", "") + blocks(byName, 130), warning + ", >critical agent-failed", nil},
+		"why it times out": {fails("HYT00", "") + blocks(byName, 130), warning + ", > critical agent-failed", nil},
 	})
 }
 

@@ -48,6 +48,9 @@ func (c Case) hold(t *testing.T, scan Scan) {
 		got = append(got, strings.Repeat("> ", min(len(f.CausedBy), 1))+f.Severity.String()+" "+f.Check)
 		evidence, _ := json.Marshal(f.Evidence) // the schema test has encoded it
 		fmt.Fprintln(&text, f.Object.Place(), f.Title, f.Detail, string(evidence), f.Fix.Summary, f.Fix.SQL, f.Fix.Caution)
+		for _, item := range f.Evidence {
+			fmt.Fprintln(&text, item.Text)
+		}
 	}
 	if !slices.Equal(got, c.Want) {
 		t.Errorf("got %q, want %q\n%s", got, c.Want, &text)

@@ -68,7 +68,8 @@ func (r *distributionReader) readHistory() {
 	newestStats := map[*facts.Agent]facts.HistoryRow{}
 	for _, row := range fetch[historyRow](r.scope, "agent_history") {
 		agent := r.agents[row.agentKey]
-		if agent == nil {
+		// sp_addsubscription writes a first row for the agent, which is no sign that it has run.
+		if agent == nil || row.Status == 0 && row.Seqno.IsZero() || strings.HasPrefix(row.Comments, "Distribution agent for subscription added") {
 			continue
 		}
 		if agent.LastReport.IsZero() {
@@ -161,9 +162,10 @@ func (r *distributionReader) readErrors() {
 	for i := range rows {
 		row := &rows[i]
 		row.Message = r.message(errorNumber(row.ErrorCode), row.ErrorText)
+		row.Time = cmp.Or(row.Time, row.Logged)
 		if row.RowID == row.ID {
 			logged[row.ID] = row.Logged
-			explained[row.ID] = explained[row.ID] || replication.Tells(row.Message)
+			explained[row.ID] = explained[row.ID] || replication.SaysWhy(row.Message)
 		}
 	}
 	for _, row := range rows {

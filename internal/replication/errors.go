@@ -69,6 +69,9 @@ func explainMessage(m facts.Message) ErrorInfo {
 // Tells reports whether a message says more than that the agent failed.
 func Tells(m facts.Message) bool { return explainMessage(m).weight > wrapper }
 
+// SaysWhy reports whether a message says more than which step failed.
+func SaysWhy(m facts.Message) bool { return explainMessage(m).weight > outline }
+
 // Outweighs reports whether one error number says more than another.
 func Outweighs(number, other int64) bool { return Explain(number).weight > Explain(other).weight }
 

@@ -21,7 +21,7 @@ type Party struct {
 var (
 	jobStepProgram   = regexp.MustCompile(`^SQLAgent - TSQL JobStep \(Job 0x([0-9A-Fa-f]{32})`)
 	logReaderProgram = regexp.MustCompile(`(?i)^Repl-LogReader-\d+-(.+)-\d+$`)
-	kindProgram      = regexp.MustCompile(`(?i)^Repl(?:ication |-)(Distribution|Log ?Reader|Snapshot|Merge|Queue ?Reader)`)
+	kindProgram      = regexp.MustCompile(`(?i)^(?:Repl(?:ication |-)(Distribution|Log ?Reader|Snapshot|Merge|Queue ?Reader)|(Snapshot) (?:Agent|BCP thread) )`)
 	programKinds     = map[byte]facts.AgentKind{
 		'd': facts.DistributionAgent, 'l': facts.LogReaderAgent, 's': facts.SnapshotAgent, 'm': facts.MergeAgent, 'q': facts.QueueReaderAgent,
 	}
@@ -35,14 +35,13 @@ func (t *Topology) Identify(server *facts.Server, session facts.BlockingSession)
 	})
 	var kind facts.AgentKind
 	if match := kindProgram.FindStringSubmatch(program); match != nil {
-		kind = programKinds[strings.ToLower(match[1])[0]]
+		kind = programKinds[strings.ToLower(match[1] + match[2])[0]]
 	}
 	var exact, likely []*Agent
 	for _, d := range t.Distributors {
 		for _, a := range d.Agents {
 			switch {
-			case program == "" || !a.connectsTo(server, ""):
-			case a.calls(program), job != nil && a.Job == job:
+			case program != "" && (a.calls(program) || job != nil && a.Job == job) && a.connectsTo(server, ""):
 				exact = append(exact, a)
 			case a.Kind == kind && a.connectsTo(server, session.Database):
 				likely = append(likely, a)
@@ -67,8 +66,9 @@ func (a *Agent) calls(program string) bool {
 	if match := logReaderProgram.FindStringSubmatch(program); match != nil {
 		return a.Kind == facts.LogReaderAgent && strings.EqualFold(match[1], a.Publisher.Database)
 	}
+	usual := strings.TrimSuffix(a.Publisher.Server+"_"+a.Publisher.Database+"_"+a.Publication, "_"+sharedPublication)
 	return strings.EqualFold(program, a.Name) || a.Job != nil && strings.EqualFold(program, a.Job.Name) ||
-		a.Kind == facts.DistributionAgent && strings.EqualFold(program, a.Publisher.Server+"_"+a.Publisher.Database+"_"+a.Publication)
+		a.Kind == facts.DistributionAgent && strings.EqualFold(program, usual)
 }
 
 // connectsTo reports whether the agent works on a server, and in one database there unless that is empty.
