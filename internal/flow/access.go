@@ -56,6 +56,9 @@ func (a *Access) SameTable(other *Access) bool {
 	return a.Kind == other.Kind && a.Table == other.Table && strings.EqualFold(a.Name, other.Name)
 }
 
+// IsGlobalTemp reports whether the table is a ##table, which every session sees.
+func (a *Access) IsGlobalTemp() bool { return a.Kind == Temporary && strings.HasPrefix(a.Name, "##") }
+
 // OrderKey is a key of ORDER BY. Column is empty for an expression or another table's column.
 type OrderKey struct {
 	Column string
@@ -67,7 +70,7 @@ type OrderKey struct {
 type Predicate struct {
 	Column string
 	// Op is a comparison; OpNotDistinct for IS NULL and OpDistinct for IS NOT NULL;
-	// OpEq for IN and OpNe for NOT IN; OpNone for LIKE and NOT BETWEEN.
+	// OpEq for IN and OpNe for NOT IN; OpNone for LIKE, NOT BETWEEN and a column inside DATEDIFF or DATEADD.
 	Op tsql.Op
 	// Operands has one entry, several for IN, and none for IS NULL.
 	Operands []Operand

@@ -187,7 +187,7 @@ func (r *run) callProcedure(name tsql.Name, args []argument, s *tsql.Exec) Value
 		r.executeSQL(name, args, s)
 		return Value{}
 	case "sp_getapplock":
-		r.getAppLock(args)
+		r.getAppLock(args, s.Return != "")
 	case "sp_releaseapplock":
 		r.session.AppLock = 0
 	}
@@ -237,7 +237,7 @@ func (r *run) involvesCaller(arg argument) bool {
 	})
 }
 
-func (r *run) getAppLock(args []argument) {
+func (r *run) getAppLock(args []argument, resultRead bool) {
 	is := func(position int, name, constant string) bool {
 		arg := argumentFor(args, position, name)
 		if arg == nil {
@@ -246,7 +246,11 @@ func (r *run) getAppLock(args []argument) {
 		value, _ := arg.Value.Constant()
 		return sameConstant(value, constant)
 	}
-	// A lock that a transaction would own is refused outside one, unless the caller has begun it.
+	// A lock that a transaction would own is refused outside one. Code that reads the result stops there,
+	// and a driver begins its transactions without SQL.
+	if r.session.depth == 0 && !is(2, "@LockOwner", "Session") && !resultRead && r.trace.Module.Kind != facts.Statement {
+		return
+	}
 	if !is(1, "@LockMode", "Shared") && !is(1, "@LockMode", "IntentShared") && !is(1, "@LockMode", "IntentExclusive") {
 		r.session.AppLock, r.session.sessionLock = r.nextSerial(), is(2, "@LockOwner", "Session")
 	}

@@ -168,6 +168,8 @@ type side struct {
 	column  *tsql.ColumnRef
 	in      *relation
 	wrapped bool
+	// dated is set if the column is inside DATEDIFF or DATEADD. It is the column's own value.
+	dated *Value
 }
 
 func (r *run) side(e tsql.Expr, sc *scope) side {
@@ -182,6 +184,9 @@ func (r *run) side(e tsql.Expr, sc *scope) side {
 	}
 	if s.column, s.wrapped = columnIn(e); s.column != nil {
 		s.in, _ = sc.column(s.column)
+	} else if s.column = dateIn(e); s.column != nil {
+		s.dated = new(Value)
+		s.in, *s.dated = sc.column(s.column)
 	}
 	return s
 }
@@ -195,6 +200,27 @@ func (r *run) subject(e tsql.Expr, sc *scope) side {
 		}
 	}
 	return r.side(e, sc)
+}
+
+// dateIn finds the column that DATEDIFF measures or DATEADD shifts.
+func dateIn(e tsql.Expr) *tsql.ColumnRef {
+	call, ok := tsql.Unparen(e).(*tsql.Call)
+	if !ok || len(call.Args) != 3 {
+		return nil
+	}
+	var dates []tsql.Expr
+	switch builtin(call) {
+	case "DATEDIFF", "DATEDIFF_BIG":
+		dates = call.Args[1:]
+	case "DATEADD":
+		dates = call.Args[2:]
+	}
+	for _, date := range dates {
+		if column, _ := columnIn(date); column != nil {
+			return column
+		}
+	}
+	return nil
 }
 
 // columnIn finds the column under casts, ISNULL and added constants.
@@ -239,6 +265,9 @@ func (r *run) compare(e tsql.Expr, op tsql.Op, left, right side, at position) tr
 func (r *run) restrict(e tsql.Expr, x side, op tsql.Op, others []side, at position) {
 	if !at.restricts || x.in == nil {
 		return
+	}
+	if x.dated != nil {
+		x.Value, op = *x.dated, tsql.OpNone
 	}
 	add := func(access *Access, column string, shift int64, wrapped bool) {
 		if access.Step != r.step || access.index < r.floor {

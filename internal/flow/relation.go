@@ -45,6 +45,11 @@ func relationOf(columns []Output) *relation {
 // column finds a column that the relation is known to have or, if guess is set, may have.
 func (rel *relation) column(name string, guess bool) (Value, bool) {
 	switch {
+	case rel.temp != nil && rel.access.IsGlobalTemp(): // other sessions fill it too
+		if i := rel.temp.index(name); i >= 0 {
+			return either(rel.read(name), rel.held(rel.temp.columns[i].Value)), true
+		}
+		return rel.read(name), guess && rel.open
 	case rel.temp != nil:
 		if i := rel.temp.index(name); i >= 0 {
 			return rel.held(rel.temp.columns[i].Value), true
