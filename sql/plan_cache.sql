@@ -6,7 +6,7 @@
 -- Needs: VIEW SERVER STATE
 -- Cap: 2000
 SELECT TOP (@cap)
-       CAST(a.value AS int) AS database_id,
+       COALESCE(compiled.database_id, t.dbid) AS database_id,
        t.text,
        busiest.executions
 FROM (
@@ -20,9 +20,12 @@ FROM (
     ORDER BY SUM(q.total_worker_time) DESC
 ) AS busiest
 CROSS APPLY sys.dm_exec_sql_text(busiest.sql_handle) AS t
-CROSS APPLY sys.dm_exec_plan_attributes(busiest.plan_handle) AS a
-WHERE a.attribute = N'dbid'
-  AND t.objectid IS NULL
+OUTER APPLY (
+    SELECT TOP (1) CAST(a.value AS int) AS database_id
+    FROM sys.dm_exec_plan_attributes(busiest.plan_handle) AS a
+    WHERE a.attribute = N'dbid'
+) AS compiled
+WHERE t.objectid IS NULL
   AND DATALENGTH(t.text) <= 32000
   AND t.text NOT LIKE N'%-- Purpose: %-- Facts: %'
   AND (UPPER(t.text) LIKE N'%WHERE%' OR UPPER(t.text) LIKE N'%TOP%' OR UPPER(t.text) LIKE N'%DBTS%')
