@@ -67,25 +67,24 @@ func raceFix(c *queue.Claim) checks.Fix {
 	if cursor || c.Pick.Table != nil && c.Pick.Table.MemoryOptimized {
 		return checks.Fix{Summary: "Take each row before working on it: repeat the SELECT's conditions in the UPDATE, and skip the row if @@ROWCOUNT is 0."}
 	}
+	if len(c.FollowUps) == 0 {
+		return checks.Fix{Summary: "Make the two statements one: an UPDATE whose OUTPUT clause returns the rows that it has changed."}
+	}
 	fix := checks.Fix{
 		Summary: fmt.Sprintf("Read %s WITH (UPDLOCK, READPAST, ROWLOCK), in one transaction with the statement that takes the row.", c.Pick.Name),
 		Caution: readpastCaution,
-	}
-	if len(c.FollowUps) == 0 {
-		fix.Summary = "Make the two statements one: an UPDATE whose OUTPUT clause returns the rows that it has changed."
-		return checks.Fix{Summary: fix.Summary}
 	}
 	hinted, end := withClaimHints(c.Pick), take.Stmt.Pos().End
 	taking := quoted(take, tsql.Span{Start: end, End: end}, "")
 	switch {
 	case hinted == "":
 	case pick.Transaction != 0 && pick.Transaction == take.Transaction:
-		fix.SQL = checks.Comment("In "+codeName(pick)) + "\n" + hinted
+		fix.SQL = asClaim(pick, hinted)
 	case taking != "" && pick.Frame == take.Frame:
-		fix.SQL = strings.Join([]string{checks.Comment("In " + codeName(pick)), "BEGIN TRANSACTION;", hinted, taking, "COMMIT;"}, "\n")
 		if take.Index > pick.Index+1 || take.Branch != pick.Branch {
-			fix.SQL = strings.Replace(fix.SQL, hinted+"\n", hinted+"\n-- Keep what stands between the two, with no COMMIT on the way.\n", 1)
+			hinted += "\n-- Keep what stands between the two, with no COMMIT on the way."
 		}
+		fix.SQL = asClaim(pick, "BEGIN TRANSACTION;", hinted, taking, "COMMIT;")
 	}
 	return fix
 }

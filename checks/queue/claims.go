@@ -47,6 +47,9 @@ func declaredClaims(p *checks.Pass, w *queue.Workload, declared checks.Queue) []
 		return nil
 	case claim.Pick.Table == nil && isDefinedElsewhere(p.Estate, claim.Pick):
 		return nil
+	case claim.Pick.Table != nil && declared.Where != "" && len(claim.Conditions()) == 0:
+		p.Partial(claim.Pick.Name, "the declared queue's where names none of its columns")
+		return nil
 	case claim.Pick.Table == nil || declared.Where != "" || declared.OrderBy != "":
 		return []*queue.Claim{claim}
 	}
@@ -77,7 +80,9 @@ func isDefined(p *checks.Pass, read *flow.Access) bool {
 	if read.Table != nil && !read.Table.Incomplete {
 		return true
 	}
-	p.Partial(read.Name, "the table's definition is not in the input, so its indexes are unknown")
+	if read.Kind != flow.Temporary {
+		p.Partial(read.Name, "the table's definition is not in the input, so its indexes are unknown")
+	}
 	return false
 }
 

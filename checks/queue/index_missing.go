@@ -51,7 +51,7 @@ var indexMissing = checks.Check{
 }
 
 func unservedClaim(p *checks.Pass, w *queue.Workload, c *queue.Claim, need queue.Need) checks.Finding {
-	conditions, states := queue.Conditions(c.Pick), w.States(c)
+	conditions, states := c.Conditions(), w.States(c)
 	columns := queue.Columns(conditions)
 	if need == queue.ForOrder {
 		columns = []string{c.Order[0].Column}
@@ -59,16 +59,15 @@ func unservedClaim(p *checks.Pass, w *queue.Workload, c *queue.Claim, need queue
 	if w.Fate(c) == queue.Removed {
 		states = nil // there is nothing to filter out
 	}
-	finding := checks.Finding{
+	return checks.Finding{
 		Title: fmt.Sprintf("Each claim scans queue %s, because no index serves its %s on %s", c.Pick.Name, need, words.List(columns)),
 		Detail: claimant(c) + " reads through rows that it does not want, and meets the locks of other workers on its way." +
 			nearMiss(c.Pick.Table, columns),
 		Location: waiting(c, conditions),
 		Evidence: append(indexesOf(c.Pick.Table), picks(c)...),
-		Fix:      indexFix(p, "Create an index for the claim."+unwrap(conditions), queue.Propose(c.Pick, c.Order, states)),
+		Fix:      indexFix(p, "Create an index for the claim."+unwrap(conditions), queue.Propose(c, states)),
 		Key:      append([]string{string(need)}, sorted(columns)...),
 	}
-	return finding
 }
 
 func unservedFollowUp(p *checks.Pass, followUp queue.FollowUp) checks.Finding {
@@ -103,7 +102,7 @@ func indexesOf(table *facts.Table) checks.Evidence {
 	for _, index := range table.Indexes {
 		text := strings.TrimSpace(index.Name + " (" + strings.Join(index.KeyColumns(), ", ") + ")")
 		if index.Filter != "" {
-			text += " WHERE " + oneLine(index.Filter)
+			text += " WHERE " + filterOf(index)
 		}
 		list = append(list, text)
 	}

@@ -33,30 +33,42 @@ var indexParameterized = checks.Check{
 			}
 		}
 		for _, m := range w.Mismatches() {
-			read, written := m.Access, oneLine(m.Predicate.SQL)
-			if !isDefined(p, read) {
-				continue
+			if isDefined(p, m.Access) {
+				r.inCode(m.Access, m.Predicate.At, mismatched(p, m, codeName(m.Access.Step), origin(m.Access.Step)))
 			}
-			cause := "The plan for " + written + " must be right for any value"
-			if m.Forced {
-				cause = "The database forces parameterization, which takes the literal out of " + written + ". The plan must be right for any value"
+		}
+		for _, declared := range p.Settings.Queues {
+			c := w.Declared(declared.Table, declared.Where, declared.OrderBy)
+			if c == nil {
+				continue // the index checks say so
 			}
-			r.inCode(read, m.Predicate.At, checks.Finding{
-				Title:  fmt.Sprintf("Filtered index %s cannot be used by %s, which scans %s instead", m.Index.Name, codeName(read.Step), read.Name),
-				Detail: cause + ", and the index holds only rows with " + oneLine(m.Index.Filter) + ".",
-				Evidence: slices.Concat(
-					checks.Evidence{checks.Text("index", m.Index.Name), checks.Text("filter", oneLine(m.Index.Filter))},
-					asks(read), origin(read.Step), checks.Evidence{checks.Flag("forced_parameterization", m.Forced).DataOnly()}),
-				Fix: mismatchFix(p, m),
-				Key: []string{m.Predicate.Column},
-			})
+			if m, ok := w.Mismatch(c.Pick); ok && isDefined(p, c.Pick) {
+				r.onTable(c.Pick.Table, mismatched(p, m, "the declared claim", inConfiguration))
+			}
 		}
 	},
 }
 
+func mismatched(p *checks.Pass, m queue.Mismatch, code string, where checks.Evidence) checks.Finding {
+	written, filter := oneLine(m.Predicate.SQL), filterOf(m.Index)
+	cause := "The plan for " + written + " must be right for any value"
+	if m.Forced {
+		cause = "The database forces parameterization, which takes the literal out of " + written + ". The plan must be right for any value"
+	}
+	return checks.Finding{
+		Title:  fmt.Sprintf("Filtered index %s cannot be used by %s, which scans %s instead", m.Index.Name, code, m.Access.Name),
+		Detail: cause + ", and the index holds only rows with " + filter + ".",
+		Evidence: slices.Concat(
+			checks.Evidence{checks.Text("index", m.Index.Name), checks.Text("filter", filter)},
+			asks(m.Access), where, checks.Evidence{checks.Flag("forced_parameterization", m.Forced).DataOnly()}),
+		Fix: mismatchFix(p, m),
+		Key: []string{m.Predicate.Column},
+	}
+}
+
 func mismatchFix(p *checks.Pass, m queue.Mismatch) checks.Fix {
 	const compiles = "OPTION (RECOMPILE) costs a compilation on each run, which adds up in a tight polling loop."
-	step, filter := m.Access.Step, oneLine(m.Index.Filter)
+	step, filter := m.Access.Step, filterOf(m.Index)
 	summary := fmt.Sprintf("If the statement only ever wants rows with %s, write that in it. Otherwise add OPTION (RECOMPILE).", filter)
 	if m.Forced {
 		summary = "Move the statement into a procedure, where its literal stays, or add OPTION (RECOMPILE)."

@@ -39,9 +39,12 @@ var indexUnfiltered = checks.Check{
 				continue
 			}
 			states := w.States(c)
-			proposal := queue.Propose(c.Pick, c.Order, states)
+			proposal := queue.Propose(c, states)
 			proposal.Cover(index.Include)
 			summary, stay := "Create an index of the waiting rows only.", "none of the code that was read deletes them"
+			if c.Hinted("INDEX") {
+				summary += " Point the claim's INDEX hint at it."
+			}
 			if !index.Unique && !index.Clustered {
 				summary += " Drop " + indexName(index) + " afterwards if no other query uses it."
 			}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"replcheck/checks"
-	"replcheck/internal/tsql"
 )
 
 var missingReadpast = checks.Check{
@@ -32,10 +31,7 @@ var missingReadpast = checks.Check{
 				fix.Summary += " Remove the HOLDLOCK or SERIALIZABLE hint: UPDLOCK already lasts to the end of the transaction."
 			}
 			if fix.SQL = withClaimHints(c.Pick); fix.SQL != "" {
-				if level := c.Pick.Step.Isolation; level == tsql.Serializable || level == tsql.ReadUncommitted {
-					fix.SQL = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;\n" + fix.SQL
-				}
-				fix.SQL = checks.Comment("In "+codeName(c.Pick.Step)) + "\n" + fix.SQL
+				fix.SQL = asClaim(c.Pick.Step, fix.SQL)
 			}
 			r.inCode(c.Pick, c.Pick.At, checks.Finding{
 				Title:    fmt.Sprintf("Workers running %s wait for each other at the head of %s", codeName(c.Pick.Step), c.Pick.Name),

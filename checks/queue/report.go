@@ -8,6 +8,7 @@ import (
 	"replcheck/internal/facts"
 	"replcheck/internal/flow"
 	"replcheck/internal/queue"
+	"replcheck/internal/tsql"
 )
 
 // reporter reports each fault once, however many statements show it. An application's statements
@@ -22,10 +23,14 @@ type fault struct {
 	at  flow.Place
 }
 
+func faultOf(f checks.Finding, at flow.Place) fault {
+	return fault{strings.ToLower(strings.Join(f.Key, "\x00")), at}
+}
+
 func newReporter(p *checks.Pass) reporter { return reporter{p, map[fault]bool{}} }
 
 func (r reporter) once(f checks.Finding, at flow.Place) {
-	if id := (fault{strings.ToLower(strings.Join(f.Key, "\x00")), at}); !r.seen[id] {
+	if id := faultOf(f, at); !r.seen[id] {
 		r.seen[id] = true
 		r.Report(f)
 	}
@@ -47,6 +52,9 @@ func (r reporter) inCode(read *flow.Access, at flow.Site, f checks.Finding) {
 		place = flow.Place{}
 	}
 	r.once(withRows(f, read.Table), place)
+	if read.Step.Frame.Dynamic { // the cache has it too, as if an application had sent it
+		r.seen[faultOf(f, flow.Place{})] = true
+	}
 }
 
 func withRows(f checks.Finding, table *facts.Table) checks.Finding {
@@ -70,6 +78,8 @@ func origin(step *flow.Step) checks.Evidence {
 	return evidence
 }
 
+var inConfiguration = checks.Evidence{checks.Text("seen_in", "configuration")}
+
 // picks is the evidence of which rows a claim asks for, and where.
 func picks(c *queue.Claim) checks.Evidence {
 	evidence := asks(c.Pick)
@@ -86,7 +96,7 @@ func picks(c *queue.Claim) checks.Evidence {
 		evidence = append(evidence, checks.Text("order", strings.Join(order, ", ")))
 	}
 	if c.Declared {
-		return append(evidence, checks.Text("seen_in", "configuration"))
+		return append(evidence, inConfiguration...)
 	}
 	return append(evidence, origin(c.Pick.Step)...)
 }
@@ -101,7 +111,11 @@ func asks(read *flow.Access) checks.Evidence {
 	if len(conditions) == 0 {
 		return nil
 	}
-	return checks.Evidence{checks.List("conditions", conditions).Saying(strings.Join(conditions, "; "))}
+	between := " AND "
+	if len(read.Alternatives) > 0 {
+		between = "; "
+	}
+	return checks.Evidence{checks.List("conditions", conditions).Saying(strings.Join(conditions, between))}
 }
 
 func oneLine(sql string) string { return strings.Join(strings.Fields(sql), " ") }
@@ -117,6 +131,15 @@ func indexName(index *facts.Index) string {
 		return "the key on (" + strings.Join(index.KeyColumns(), ", ") + ")"
 	}
 	return index.Name
+}
+
+// filterOf is an index's filter without the parentheses that the catalog puts around it.
+func filterOf(index *facts.Index) string {
+	filter, err := tsql.ParseExpr(index.Filter)
+	if err != nil {
+		return oneLine(index.Filter)
+	}
+	return oneLine(tsql.Unparen(filter).Pos().Text(index.Filter))
 }
 
 // indexFix creates an index, and states what it costs.

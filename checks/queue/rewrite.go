@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"replcheck/checks"
 	"replcheck/internal/facts"
 	"replcheck/internal/flow"
 	"replcheck/internal/queue"
@@ -53,6 +54,15 @@ func withClaimHints(read *flow.Access) string {
 		with = " AS " + tsql.QuoteName(ref.Alias) + with
 	}
 	return quoted(step, tsql.Span{Start: ref.Name.End, End: ref.End}, with)
+}
+
+// asClaim says where the rewritten statements of a claim go, under an isolation level that allows READPAST.
+func asClaim(pick *flow.Step, statements ...string) string {
+	lines := []string{checks.Comment("In " + codeName(pick))}
+	if pick.Isolation == tsql.Serializable || pick.Isolation == tsql.ReadUncommitted {
+		lines = append(lines, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;")
+	}
+	return strings.Join(append(lines, statements...), "\n")
 }
 
 const readpastCaution = "Rows are no longer taken strictly in order. READPAST does not go with HOLDLOCK or SERIALIZABLE (error 650), " +

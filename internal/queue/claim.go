@@ -25,7 +25,7 @@ type Claim struct {
 	Declared bool
 
 	outer   *flow.Access // the read around Pick, if that is a subquery
-	limited bool         // by TOP, FETCH, MIN or SET ROWCOUNT
+	limited bool         // by TOP, FETCH, MIN, ROW_NUMBER or SET ROWCOUNT
 	root    *facts.Module
 }
 
@@ -64,13 +64,21 @@ func (c *Claim) locks() bool    { return c.Hinted("UPDLOCK", "XLOCK", "READPAST"
 
 // moved lists the conditions that a row may no longer meet once it is taken.
 func (c *Claim) moved() []flow.Predicate {
-	return where(Conditions(c.Pick), func(p flow.Predicate) bool {
+	return where(slices.Concat(c.Pick.Predicates, c.Pick.Alternatives), func(p flow.Predicate) bool {
 		if c.Take == nil || !moves(c.Take, p) {
 			return false
+		}
+		if other := joined(c.Pick, p); other != nil { // the state may be named in a lookup table
+			return !other.SameTable(c.Pick) && isNarrowed(other)
 		}
 		// Looking a row up by a value in order to change that value is no claim.
 		return isConstant(p) || p.Op != tsql.OpEq || len(c.Order) > 0 || c.isAtomic() || c.locks()
 	})
+}
+
+// Conditions lists what a claim asks of its rows.
+func (c *Claim) Conditions() []flow.Predicate {
+	return append(Conditions(c.Pick), where(c.moved(), func(p flow.Predicate) bool { return joined(c.Pick, p) != nil })...)
 }
 
 // moves reports whether a write may take a row out of a predicate. Counting attempts
@@ -109,7 +117,8 @@ func (c *Claim) newestFirst() bool {
 		return false
 	}
 	column := c.Pick.Table.Column(c.Order[0].Column)
-	return column != nil && (column.Identity != nil || isTime(c.Pick, column.Name))
+	key := c.Pick.Table.PrimaryKey()
+	return column != nil && (column.Identity != nil || isTime(c.Pick, column.Name) || key != nil && has(key.KeyColumns(), column.Name))
 }
 
 // isReal tells a claim from the other code that picks rows and changes them: a
@@ -119,7 +128,7 @@ func (c *Claim) isReal(use usage) bool {
 	if c.Pick.Step.Frame.Module.Kind == facts.Script && !c.locks() && use&returned == 0 && (looped || use&executed == 0) {
 		return false // a migration runs once, and alone
 	}
-	if scoped && c.newestFirst() && !c.Hinted("READPAST") {
+	if c.newestFirst() && !c.Hinted("READPAST") && (scoped || !c.locks() && use&(returned|executed) == 0) {
 		return false
 	}
 	if c.deletes() {
@@ -132,20 +141,37 @@ func (c *Claim) isReal(use usage) bool {
 	switch {
 	case !c.limited && !c.Hinted("READPAST") && (scoped || use == 0):
 		return false
+	case c.locks():
+		return use != 0 || !looped || c.isSingle()
+	case scoped && !c.isAtomic() && len(c.Order) == 0 && !c.signs() && use&executed == 0:
+		return false // TOP 1 in no order expects one row: this user's open cart
 	case use&returned != 0:
 		return true
 	case use != 0:
-		return c.locks() || c.marks(moved) && (c.limited || use&executed != 0) && (!scoped || use&executed != 0 || c.signs())
+		return c.marks(moved) && (c.limited || use&executed != 0) && (!scoped || use&executed != 0 || c.signs())
 	}
-	return !looped && (c.locks() || c.signs() || !scoped && !c.isAtomic())
+	return !looped && c.signs() || !scoped && !c.isAtomic() && c.isSingle() && c.marks(moved) && !c.isRandom()
+}
+
+// isRandom reports whether the pick is a sample, ORDER BY NEWID(), and no queue's head.
+func (c *Claim) isRandom() bool {
+	return len(c.Order) > 0 && c.Order[0].Column == "" && contains(c.Pick.Step.Stmt, func(node tsql.Node) bool {
+		call, ok := node.(*tsql.Call)
+		return ok && strings.EqualFold(call.Name.Object, "NEWID")
+	})
+}
+
+// isSingle reports whether the pick takes one row, and not a batch.
+func (c *Claim) isSingle() bool {
+	count, _ := c.Pick.TopCount.Constant()
+	return count == "1" || c.limited && !c.Pick.Top
 }
 
 func (c *Claim) isDequeue(use usage) bool {
 	if use&(returned|executed) != 0 {
 		return c.limited || c.Hinted("READPAST")
 	}
-	count, _ := c.Pick.TopCount.Constant()
-	return count == "1" && !c.isAtomic() && (c.locks() || use != 0 && len(Conditions(c.Pick)) == 0)
+	return c.isSingle() && !c.isAtomic() && (c.locks() || use != 0 && len(Conditions(c.Pick)) == 0)
 }
 
 // marks reports whether the take records a state, a worker or a time, and not a result computed for the row.

@@ -148,8 +148,16 @@ func (f *finder) consider(l link, write *flow.Write) bool {
 	if l.order != nil {
 		c.Order = l.order
 	}
-	if !c.limited && len(Conditions(c.Pick)) == 0 || isNamed(c.Pick, l.key) || !c.isReal(f.usage(c)) {
-		f.dismiss(c, read)
+	if !c.limited && len(Conditions(c.Pick)) == 0 || isNamed(c.Pick, l.key) {
+		return false
+	}
+	if !c.limited {
+		c.rank()
+	}
+	if !c.isReal(f.usage(c)) {
+		if l.isLimited() {
+			f.dismiss(c, read)
+		}
 		return false
 	}
 	c.Serialized = f.isSerialized(c)
@@ -159,13 +167,26 @@ func (f *finder) consider(l link, write *flow.Write) bool {
 	return true
 }
 
+// rank takes a ROW_NUMBER in the pick's statement for its limit and its order.
+func (c *Claim) rank() {
+	c.limited = contains(c.Pick.Step.Stmt, func(node tsql.Node) bool {
+		call, ok := node.(*tsql.Call)
+		if !ok || call.Over == nil || !strings.EqualFold(call.Name.Object, "ROW_NUMBER") {
+			return false
+		}
+		for _, key := range call.Over.OrderBy {
+			if ref, ok := key.X.(*tsql.ColumnRef); ok && typeOf(c.Pick, ref.Name) != "" {
+				c.Order = append(slices.Clip(c.Order), flow.OrderKey{Column: ref.Name, Desc: key.Desc})
+			}
+		}
+		return true
+	})
+}
+
 // dismiss notes a pick and a write that are no claim. They may be a purge.
 func (f *finder) dismiss(c *Claim, read *flow.Access) {
-	if !c.limited {
-		return
-	}
 	f.record(nil, read, c.Pick)
-	if c.deletes() && !isNamed(c.Pick, nil) {
+	if c.deletes() {
 		f.Purges = append(f.Purges, c.Pick)
 	}
 }
@@ -199,9 +220,17 @@ func (f *finder) untaken(read *flow.Access) {
 	c := &Claim{Pick: read, Order: read.Order, limited: true, root: f.trace.Module}
 	switch {
 	case !locks:
-		f.Polls = append(f.Polls, c)
+		if query, ok := read.Step.Stmt.(*tsql.Select); !ok || !isPaged(query.Query) {
+			f.Polls = append(f.Polls, c)
+		}
 	case c.Hinted("READPAST") || len(c.scope()) == 0:
 		c.Serialized = f.isSerialized(c)
 		f.found = append(f.found, c)
 	}
+}
+
+// isPaged reports whether a query skips rows, as a screen does and no worker.
+func isPaged(query *tsql.Query) bool {
+	offset, literal := query.Offset.(*tsql.Literal)
+	return query.Offset != nil && (!literal || offset.Value != "0")
 }

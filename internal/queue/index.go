@@ -192,7 +192,7 @@ const (
 // Unserved says what a claim on a defined table scans for, if anything. An index
 // that only a variable keeps from being used is a Mismatch, and counts as there.
 func (w *Workload) Unserved(c *Claim) (Need, bool) {
-	s, conditions := w.search(c.Pick), Conditions(c.Pick)
+	s, conditions := w.search(c.Pick), c.Conditions()
 	sorted := len(c.Order) > 0 && c.Order[0].Column != ""
 	if len(conditions) == 0 {
 		return ForOrder, sorted && len(c.Pick.Predicates) == len(linksOf(c.Pick)) && !s.isOrdered(c.Order[0].Column)
@@ -236,15 +236,16 @@ func (w *Workload) Unfiltered(c *Claim) *facts.Index {
 		return nil
 	}
 	var best *facts.Index
+	reach := -1
 	for _, index := range s.serving(hidden) {
 		keys := s.seek(index)
 		// A clustered index is the table: it cannot be filtered, and costs no space of its own.
-		direct := slices.ContainsFunc(keys, func(key string) bool { return has(states, key) }) || len(keys) == len(index.Keys) && index.Unique
-		if index.Filter != "" || index.Clustered && direct {
+		rank := len(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !has(states, key) }))
+		if index.Filter != "" || index.Clustered && (rank > 0 || len(keys) == len(index.Keys) && index.Unique) {
 			return nil
 		}
-		if best == nil || len(keys) > len(s.seek(best)) {
-			best = index
+		if rank > reach {
+			best, reach = index, rank
 		}
 	}
 	return best

@@ -100,7 +100,9 @@ func fateUnder(deleted *flow.Access, c *Claim, states []flow.Predicate) Fate {
 			return p.Arm == 0 && isConstant(p) && implies(p, state)
 		})
 	})
-	aged := slices.ContainsFunc(conditions, func(p flow.Predicate) bool { return isUpperBound(p.Op) && !isConstant(p) })
+	aged := slices.ContainsFunc(conditions, func(p flow.Predicate) bool {
+		return !isConstant(p) && (isUpperBound(p.Op) || p.Op == tsql.OpNone && p.Wrapped)
+	})
 	byState := slices.ContainsFunc(conditions, func(p flow.Predicate) bool {
 		return isConstant(p) || slices.ContainsFunc(states, on(p.Column)) || c.Take != nil && stamped(c.Take, p.Column)
 	})
@@ -113,13 +115,6 @@ func fateUnder(deleted *flow.Access, c *Claim, states []flow.Predicate) Fate {
 		return Kept
 	case keyed || byState:
 		return Removed
-	case len(conditions) == 0 && hasWhere(deleted.Step.Stmt): // such as DATEDIFF(day, DoneAt, GETDATE()) > 30
-		return Purged
 	}
 	return Kept // one customer's rows, or a reset of the whole table
-}
-
-func hasWhere(stmt tsql.Stmt) bool {
-	remove, ok := stmt.(*tsql.Delete)
-	return ok && remove.Where != nil
 }

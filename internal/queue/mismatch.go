@@ -29,7 +29,7 @@ func (w *Workload) Mismatches() []Mismatch {
 	for _, trace := range w.program.Traces {
 		for _, step := range trace.Steps {
 			for _, read := range step.Reads {
-				m, ok := w.mismatch(read)
+				m, ok := w.Mismatch(read)
 				if !ok {
 					continue
 				}
@@ -45,7 +45,8 @@ func (w *Workload) Mismatches() []Mismatch {
 	return found
 }
 
-func (w *Workload) mismatch(read *flow.Access) (Mismatch, bool) {
+// Mismatch judges one read.
+func (w *Workload) Mismatch(read *flow.Access) (Mismatch, bool) {
 	filtered := func(index *facts.Index) bool { return index.Filter != "" }
 	if read.Table == nil || !slices.ContainsFunc(read.Table.Indexes, filtered) || !w.isCompiledForReuse(read.Step) {
 		return Mismatch{}, false

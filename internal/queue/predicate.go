@@ -99,7 +99,7 @@ func joined(access *flow.Access, p flow.Predicate) *flow.Access {
 
 // isShared reports whether other sessions use the same rows.
 func isShared(access *flow.Access) bool {
-	return access.Kind == flow.Defined || access.Kind == flow.Undefined
+	return access.Kind == flow.Defined || access.Kind == flow.Undefined || access.IsGlobalTemp()
 }
 
 // own lists the predicates that hold for each row and are no join.

@@ -18,14 +18,18 @@ type Proposal struct {
 	Filter  []flow.Predicate
 }
 
-// Propose designs the index for a read of a defined table: the columns that it
-// equates, then its order or else its range, filtered on states.
-func Propose(read *flow.Access, order []flow.OrderKey, states []flow.Predicate) Proposal {
-	p := Proposal{Table: read.Table}
-	if !read.Table.MemoryOptimized {
+// Propose designs the index for a claim on a defined table, filtered on states.
+func Propose(c *Claim, states []flow.Predicate) Proposal {
+	return propose(c.Pick.Table, c.Conditions(), c.Order, states)
+}
+
+// propose takes as keys the columns that a read equates, then its order or else its range.
+func propose(table *facts.Table, conditions []flow.Predicate, order []flow.OrderKey, states []flow.Predicate) Proposal {
+	p := Proposal{Table: table}
+	if !table.MemoryOptimized {
 		p.Filter = states
 	}
-	rest := where(Conditions(read), func(q flow.Predicate) bool { return !slices.ContainsFunc(p.Filter, on(q.Column)) })
+	rest := where(conditions, func(q flow.Predicate) bool { return !slices.ContainsFunc(p.Filter, on(q.Column)) })
 	for _, q := range rest {
 		if q.Arm == 0 && isEquality(q) {
 			p.addKey(q.Column, false)
@@ -62,12 +66,12 @@ func ProposeKey(table *facts.Table, columns []string) Proposal {
 
 // ProposePurge designs the index for a purge, filtered on the literals that it is written with.
 func ProposePurge(purge *flow.Access) Proposal {
-	return Propose(purge, nil, where(filterable(purge), func(p flow.Predicate) bool { return !HasVariable(p) && isEquality(p) }))
+	return propose(purge.Table, Conditions(purge), nil, where(filterable(purge), func(p flow.Predicate) bool { return !HasVariable(p) && isEquality(p) }))
 }
 
 // ProposeUnfiltered designs the index that serves a mismatched statement whatever its variable holds.
 func ProposeUnfiltered(m Mismatch) Proposal {
-	p := Propose(m.Access, m.Access.Order, nil)
+	p := propose(m.Access.Table, Conditions(m.Access), m.Access.Order, nil)
 	p.Cover(slices.Concat(m.Index.KeyColumns(), m.Index.Include))
 	return p
 }

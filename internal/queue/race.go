@@ -167,7 +167,9 @@ func (f *finder) readsOutcome(c *Claim) bool {
 	if update, ok := take.Stmt.(*tsql.Update); ok && slices.ContainsFunc(update.Set, func(a *tsql.Assignment) bool { return a.Variable != "" }) {
 		return true
 	}
-	return take.RowCountRead || c.Take.Captured || slices.ContainsFunc(f.later(c.Take.Access), func(read *flow.Access) bool {
+	// OUTPUT INTO an audit table tells the worker nothing.
+	captured := take.Returns || slices.ContainsFunc(take.Writes, func(w *flow.Write) bool { return w.Access.Kind == flow.Temporary && w != c.Take })
+	return take.RowCountRead || captured || slices.ContainsFunc(f.later(c.Take.Access), func(read *flow.Access) bool {
 		return readsBack(read, c.Take, func(column string) bool { return stamped(c.Take, column) })
 	})
 }

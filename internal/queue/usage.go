@@ -99,7 +99,7 @@ func (f *finder) usage(c *Claim) usage {
 	for _, read := range f.later(c.Pick) {
 		picked := read == c.Pick || read == c.outer || read == c.Take.Access ||
 			slices.ContainsFunc(linksOf(read), func(l link) bool { return l.pick == c.Pick || l.pick == c.outer })
-		if !picked && !readsBack(read, c.Take, func(string) bool { return true }) {
+		if !picked && (read.Aggregated || !readsBack(read, c.Take, func(column string) bool { return c.limited || stamped(c.Take, column) })) {
 			continue
 		}
 		use |= f.uses.of[read]

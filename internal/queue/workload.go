@@ -76,9 +76,7 @@ func (w *Workload) Declared(table, where, orderBy string) *Claim {
 	return &Claim{Pick: pick, Order: pick.Order, Declared: true}
 }
 
-// merge makes one claim of all the ways in which a piece of code is reached, and keeps
-// the most direct. Callers may hold the transaction or lock that it lacks, so if it has
-// callers it races only if it does under one of them.
+// merge makes one claim of all the ways in which a piece of code is reached.
 func merge(found []*Claim) []*Claim {
 	type identity struct {
 		pick, take flow.Place
@@ -98,20 +96,32 @@ func merge(found []*Claim) []*Claim {
 	}
 	claims := make([]*Claim, len(order))
 	for i, id := range order {
-		all := sightings[id]
-		slices.SortStableFunc(all, func(a, b *Claim) int { return depth(a.Pick.Step) - depth(b.Pick.Step) })
-		direct := all[0]
-		called := slices.DeleteFunc(slices.Clone(all), func(c *Claim) bool { return c.root == direct.root })
-		switch racing := slices.IndexFunc(called, func(c *Claim) bool { return c.Race != NoRace }); {
-		case racing >= 0 && direct.Race == NoRace:
-			direct = called[racing]
-		case racing < 0 && len(called) > 0:
-			direct.Race = NoRace
-			direct.Serialized = direct.Serialized || !slices.ContainsFunc(called, func(c *Claim) bool { return !c.Serialized })
-		}
-		claims[i] = direct
+		claims[i] = judge(sightings[id])
 	}
 	return claims
+}
+
+// judge picks the most direct sighting of a claim. Callers may hold the transaction
+// or lock that it lacks, so only the outermost ones say whether it races.
+func judge(sightings []*Claim) *Claim {
+	slices.SortStableFunc(sightings, func(a, b *Claim) int { return depth(a.Pick.Step) - depth(b.Pick.Step) })
+	called := map[*facts.Module]bool{}
+	for _, c := range sightings {
+		for frame := c.Pick.Step.Frame; frame != nil; frame = frame.Caller {
+			called[frame.Module] = called[frame.Module] || frame.Module != c.root
+		}
+	}
+	direct, races := sightings[0], func(c *Claim) bool { return c.Race != NoRace }
+	outermost := slices.DeleteFunc(slices.Clone(sightings), func(c *Claim) bool { return called[c.root] })
+	switch {
+	case len(outermost) == 0: // they call each other
+	case slices.ContainsFunc(outermost, races):
+		return sightings[slices.IndexFunc(sightings, races)]
+	default:
+		direct.Race = NoRace
+		direct.Serialized = !slices.ContainsFunc(outermost, func(c *Claim) bool { return !c.Serialized })
+	}
+	return direct
 }
 
 func depth(step *flow.Step) (calls int) {
