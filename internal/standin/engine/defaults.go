@@ -43,7 +43,6 @@ var defaults = map[string]cells{
 	"sys.database_files":                      {"type": 0, "state": 0, "size": 131072, "max_size": -1, "growth": 8192},
 	"sys.master_files":                        {"type": 0, "state": 0, "size": 131072, "max_size": -1, "growth": 8192},
 	"sys.servers":                             {"product": "SQL Server", "provider": "SQLNCLI"},
-	"sys.dm_exec_sql_text":                    {"objectid": nil, "number": nil},
 	"sys.dm_exec_sessions":                    {"status": "sleeping", "is_user_process": true},
 	"sys.dm_exec_sql_text":                    {"objectid": nil, "number": nil},
 	"sys.dm_tran_active_transactions":         {"name": "user_transaction", "transaction_type": 1, "transaction_state": 2},
