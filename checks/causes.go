@@ -62,7 +62,7 @@ var Links = []Link{
 		SameLog, []string{"log-held-by-replication"}},
 
 	// Why a distribution database grows.
-	{[]string{"cleanup-watermark-held", "cleanup-job-unhealthy", "cleanup-falling-behind", "immediate-sync-retention"},
+	{[]string{"cleanup-watermark-held", "cleanup-job-unhealthy", "cleanup-falling-behind", "immediate-sync-retention", "retention-mismatch"},
 		SameDistribution, []string{"distribution-db-space"}},
 	// And what that costs: agents that cannot write to it, or that wait for a long cleanup.
 	{[]string{"distribution-db-space"}, SameDistribution, agentErrors},

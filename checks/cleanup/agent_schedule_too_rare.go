@@ -78,10 +78,9 @@ func judgeSchedule(p *checks.Pass, w *replication.Watermark, agent *replication.
 		f.Evidence = append(f.Evidence, checks.Time("next_run", next))
 	}
 	if commands, upperBound := w.Commands(); commands > 0 && !upperBound {
-		// What is there has arrived since the oldest transaction, or since cleanup last ran.
-		const cleanupInterval = 10 * time.Minute
-		f.Size = float64(commands) * max(float64(gap)/float64(max(w.Span(), cleanupInterval)), 1)
-		f.Evidence = append(f.Evidence, checks.Count("would_keep", int64(f.Size)).Saying("about "+words.Plural(int64(f.Size), "command")+", at the present rate"))
+		// What is there has arrived since the oldest transaction. A few minutes are too short to take a rate from.
+		f.Size = float64(commands) * max(float64(gap)/float64(max(w.Span(), time.Hour)), 1)
+		f.Evidence = append(f.Evidence, checks.Count("would_keep", int64(f.Size)).Saying(words.Plural(int64(f.Size), "command")+" or more, at the present rate"))
 		if f.Size >= p.Limit(rareVolume) {
 			f.Severity = checks.Warning
 		}

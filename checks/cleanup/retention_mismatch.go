@@ -80,6 +80,9 @@ func hours(r *facts.RetentionHours) string { return fmt.Sprintf("%d to %d hours"
 
 func retentionFinding(d *replication.Distributor, key string, f checks.Finding) checks.Finding {
 	f.Object, f.Key = distributionDatabase(d), []string{key}
+	if d.Retention.Min >= 24*time.Hour {
+		f.About = []checks.Subject{checks.AboutDistribution(d.Name)}
+	}
 	add := func(source string, r *facts.RetentionHours) {
 		if r != nil {
 			f.Evidence = append(f.Evidence,

@@ -106,6 +106,10 @@ func TestWatermarkHeld(t *testing.T) {
 			Scenario: arrived(14*day) + "EXEC standin.add_subscription N'Customers', N'SUB2', @every_minutes = 0, @last_run_minutes_ago = 20160, @xact_seqno = 0x00000040000000880008;",
 		},
 		{
+			Name: "many tied", Want: critical, Says: []string{"by 12 Distribution Agents", "the first 10"}, Never: []string{"SUB2-13"},
+			Scenario: arrived(14*day) + "\nGO\nEXEC standin.add_subscription N'Customers', N'SUB2', @every_minutes = 0, @xact_seqno = 0x00000040000000880008;\nGO 11\n",
+		},
+		{
 			Name: "failed", Want: critical, Says: []string{"it has failed"}, Never: []string{"sp_start_job"},
 			Scenario: arrived(14*day) + "UPDATE MSdistribution_history SET runstatus = 6 WHERE agent_id = 2;",
 		},

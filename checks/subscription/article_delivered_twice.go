@@ -144,7 +144,7 @@ func (o *overlap) finding() checks.Finding {
 		},
 	}
 	if o.second.publication.ImmediateSync {
-		f.Fix.Caution += " It needs allow_anonymous and immediate_sync turned off first."
+		f.Fix.Caution += " With immediate_sync, an article can be added back only with all the others."
 	}
 	for _, collision := range []int{2601, 2627, 20598} {
 		f.About = append(f.About, checks.AboutError(collision, agent.Subscriber))

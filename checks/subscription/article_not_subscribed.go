@@ -25,8 +25,7 @@ var notSubscribed = checks.Check{
 		Confirm: "In the published database, compare:\n" +
 			"\tEXEC sys.sp_helparticle @publication = N'the publication';\n" +
 			"\tEXEC sys.sp_helpsubscription @publication = N'the publication', @article = N'%';",
-		Fix: "Add the articles to the subscription, with sp_addsubscription for a push or sp_refreshsubscriptions for a pull subscription, " +
-			"then run the Snapshot Agent.",
+		Fix: "Add the articles to the subscription, with sp_refreshsubscriptions, then run the Snapshot Agent.",
 	},
 	Scope: checks.EachDistribution,
 	Needs: needs(facts.DistributedArticles, facts.UnsubscribedArticles),
@@ -46,23 +45,16 @@ var notSubscribed = checks.Check{
 }
 
 func notSubscribedFinding(agent *replication.Agent, publication *facts.DistributedPublication, lacking []facts.DistributedArticle) checks.Finding {
-	var names, statements []string
-	name := tsql.QuoteString(publication.Name)
+	var names []string
 	for _, article := range lacking {
 		names = append(names, article.Name)
-		statements = append(statements, fmt.Sprintf(
-			"EXEC sys.sp_addsubscription @publication = %s, @article = %s,\n    @subscriber = %s, @destination_db = %s;",
-			name, tsql.QuoteString(article.Name), tsql.QuoteString(agent.Subscriber.Server), tsql.QuoteString(agent.Subscriber.Database)))
 	}
-	caution := snapshotCost
-	if agent.Pull {
-		statements = []string{"EXEC sys.sp_refreshsubscriptions @publication = " + name + ";"}
-		caution += " Every pull subscriber of the publication gets the articles."
-	}
+	refresh := "EXEC sys.sp_refreshsubscriptions @publication = " + tsql.QuoteString(publication.Name) + ";"
+	caution := "Every subscriber to the publication gets the articles that it lacks. " + snapshotCost
 	if publication.ImmediateSync {
 		caution += " With immediate_sync, the snapshot is of every article."
 	}
-	scripts := append([]string{checks.AtPublisher(agent.Distributor, agent.Publisher, statements...)}, startSnapshots(agent.Distributor, publication)...)
+	scripts := append([]string{checks.AtPublisher(agent.Distributor, agent.Publisher, refresh)}, startSnapshots(agent.Distributor, publication)...)
 	f := checks.Finding{
 		Title:  fmt.Sprintf("%s does not get %s of the publication %s", agent.Subscriber, words.Plural(len(names), "article"), publication.Name),
 		Detail: "An article that is added to a publication is not added to its existing subscriptions, and no agent reports that.",

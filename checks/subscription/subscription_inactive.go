@@ -72,24 +72,15 @@ func reinitialize(agent *replication.Agent) checks.Fix {
 				"subscriber loses changes that were made only there." + notByHand,
 		}
 	}
+	// This serves pull subscriptions too, whose own procedure works only with immediate_sync.
 	var statements []string
 	for _, publication := range publications {
-		name := tsql.QuoteString(publication.Name)
-		if agent.Pull {
-			statements = append(statements, fmt.Sprintf("EXEC sys.sp_reinitpullsubscription @publisher = %s, @publisher_db = %s, @publication = %s;",
-				tsql.QuoteString(agent.Publisher.Server), tsql.QuoteString(agent.Publisher.Database), name))
-		} else {
-			statements = append(statements, fmt.Sprintf("EXEC sys.sp_reinitsubscription @publication = %s, @subscriber = %s, @destination_db = %s;",
-				name, tsql.QuoteString(agent.Subscriber.Server), tsql.QuoteString(agent.Subscriber.Database)))
-		}
+		statements = append(statements, fmt.Sprintf("EXEC sys.sp_reinitsubscription @publication = %s, @subscriber = %s, @destination_db = %s;",
+			tsql.QuoteString(publication.Name), tsql.QuoteString(agent.Subscriber.Server), tsql.QuoteString(agent.Subscriber.Database)))
 	}
-	mark, then := checks.AtPublisher(agent.Distributor, agent.Publisher, statements...), "reinitialize the subscription and make a new snapshot."
-	if agent.Pull {
-		// The mark is at the subscriber, and reaches the publisher with the agent's next run.
-		mark, then = checks.In(agent.Subscriber, statements...), "mark the subscription for reinitialization, let its agent run once, and make a new snapshot."
-	}
+	mark := checks.AtPublisher(agent.Distributor, agent.Publisher, statements...)
 	return checks.Fix{
-		Summary: first + then + " If it is no longer wanted, drop it instead.",
+		Summary: first + "reinitialize the subscription, make a new snapshot and let its agent apply that. If it is no longer wanted, drop it instead.",
 		SQL:     strings.Join(append([]string{mark}, startSnapshots(agent.Distributor, publications...)...), "\n"),
 		Caution: snapshotCost + notByHand,
 	}

@@ -58,7 +58,7 @@ func TestInactive(t *testing.T) {
 		{Name: "once for all its articles", Scenario: off, Want: critical(), Says: []string{`"inactive_articles":2`, "sp_reinitsubscription", "N'PUB1-Sales-SalesPub-1'", "by hand is unsafe"}},
 		{Name: "some articles", Scenario: "UPDATE MSsubscriptions SET status = 0 WHERE article_id = 1;", Want: critical(), Says: []string{"for 1 article"}},
 		{Name: "virtual", Scenario: invoices + "UPDATE MSsubscriptions SET status = 0 WHERE subscriber_id < 0;"},
-		{Name: "pull", Scenario: off + pulled, Want: critical(), Says: []string{"-- On SUB1\nUSE [SalesCopy];\nEXEC sys.sp_reinitpullsubscription"}},
+		{Name: "pull", Scenario: off + pulled, Want: critical(), Says: []string{"-- On PUB1\nUSE [Sales];\nEXEC sys.sp_reinitsubscription"}},
 		{Name: "from a backup", Scenario: off + byHand, Want: critical(), Never: []string{"EXEC"}},
 		{Name: "peer-to-peer", Scenario: off + "UPDATE MSpublications SET options = 1;", Want: critical(), Never: []string{"EXEC"}},
 	}...)
@@ -137,9 +137,8 @@ func TestArticleNotSubscribed(t *testing.T) {
 	const newest = "DELETE MSsubscriptions WHERE article_id = 2;"
 	run(t, notSubscribed, "", []checktest.Case{
 		{Name: "whole", Scenario: invoices + "EXEC standin.add_publication N'Field', 2; EXEC standin.add_subscription N'Field';"},
-		{Name: "added later", Scenario: newest, Want: warning(), Says: []string{"sp_addsubscription", "N'Orders'"}, Never: []string{"Customers"}},
+		{Name: "added later", Scenario: newest, Want: warning(), Says: []string{"sp_refreshsubscriptions", `["Orders"]`}, Never: []string{"Customers"}},
 		{Name: "partial from the start", Scenario: "DELETE MSsubscriptions WHERE article_id = 1;", Want: note()},
-		{Name: "pull", Scenario: newest + pulled, Want: warning(), Says: []string{"sp_refreshsubscriptions"}},
 		{Name: "from a backup", Scenario: newest + byHand, Want: warning(), Says: []string{"replication support only"}, Never: []string{"sp_start_job"}},
 		{Name: "awaiting its snapshot", Scenario: "UPDATE MSsubscriptions SET status = 1 WHERE article_id = 2;"},
 		{Name: "deactivated", Scenario: newest + "UPDATE MSsubscriptions SET status = 0;"},
