@@ -10,15 +10,32 @@ import (
 // Code is the analysed code of the pass's schema. What the analysis had to leave out becomes the pass's coverage.
 func Code(p *Pass) *flow.Program {
 	program := Derive(p, flow.Analyze, p.Schema)
+	for _, gap := range Derive(p, limitsMet, program) {
+		p.Unfollowed(gap)
+	}
+	return program
+}
+
+// limitsMet lists the first place at which each module meets each limit.
+func limitsMet(program *flow.Program) []flow.Gap {
+	type limit struct {
+		module *facts.Module
+		reason string
+	}
+	var gaps []flow.Gap
+	met := map[limit]bool{}
 	for _, trace := range program.Traces {
 		for _, gap := range trace.Gaps {
 			// The server may have cut a cached statement short, and nobody can mend it.
-			if trace.Module.Kind != facts.Statement && (gap.Kind == flow.Failed || gap.Kind == flow.Limited) {
-				p.Unfollowed(gap)
+			if trace.Module.Kind == facts.Statement || gap.Kind != flow.Failed && gap.Kind != flow.Limited {
+				continue
+			}
+			if key := (limit{gap.At.Module(), gap.Reason}); !met[key] {
+				met[key], gaps = true, append(gaps, gap)
 			}
 		}
 	}
-	return program
+	return gaps
 }
 
 // Unfollowed records code that the analysis could not follow.

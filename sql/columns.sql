@@ -1,4 +1,4 @@
--- Purpose: The columns of the user tables, with their identity properties and defaults.
+-- Purpose: The columns of the user tables, with their identity properties, defaults and formulas.
 --   An identity's numbers can have 38 digits, so they come as text.
 -- Facts: columns
 -- Runs in: database
@@ -17,13 +17,15 @@ SELECT TOP (@cap)
        CAST(i.last_value AS varchar(40)) AS last_used,
        i.is_not_for_replication AS not_for_replication,
        d.name AS default_name,
-       d.definition AS default_definition
+       d.definition AS default_definition,
+       f.definition AS formula
 FROM sys.columns AS c
 JOIN sys.tables AS t ON t.object_id = c.object_id
 LEFT JOIN sys.types AS base_type ON base_type.user_type_id = c.system_type_id
 LEFT JOIN sys.types AS declared_type ON declared_type.user_type_id = c.user_type_id
 LEFT JOIN sys.identity_columns AS i ON i.object_id = c.object_id AND i.column_id = c.column_id
 LEFT JOIN sys.default_constraints AS d ON d.object_id = c.default_object_id
+LEFT JOIN sys.computed_columns AS f ON f.object_id = c.object_id AND f.column_id = c.column_id
 WHERE t.is_ms_shipped = 0
 ORDER BY c.object_id, c.column_id
 OPTION (MAXDOP 1);

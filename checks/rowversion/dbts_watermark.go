@@ -26,14 +26,18 @@ var dbtsWatermark = checks.Check{
 	Run: func(p *checks.Pass) {
 		found, seen := feeds(p), once{}
 		for _, pull := range found.Pulls {
-			// A module that bounds a pull by @@DBTS and saves it too has one fault.
-			var modules []string
-			for _, mark := range pull.DBTS() {
-				module := flow.ModuleName(mark.Site().Module())
-				if seen.first(mark.Site()) && !slices.Contains(modules, module) {
-					p.Report(dbtsInPull(pull, mark))
-				}
-				modules = append(modules, module)
+			// A module that bounds a pull by @@DBTS and reads it again for the mark has one fault.
+			marks := slices.DeleteFunc(pull.DBTS(), func(m rowversion.Mark) bool { return !seen.first(m.Site()) })
+			for len(marks) > 0 {
+				first, others := marks[0], []flow.Site{}
+				marks = slices.DeleteFunc(marks[1:], func(m rowversion.Mark) bool {
+					together := m.Site().Module() == first.Site().Module()
+					if together {
+						others = append(others, m.Site())
+					}
+					return together
+				})
+				p.Report(dbtsInPull(pull, first, others))
 			}
 		}
 		for _, mark := range found.Anchors {
@@ -50,13 +54,16 @@ const (
 	lastSafeVersion = "CONVERT(binary(8), CONVERT(bigint, MIN_ACTIVE_ROWVERSION()) - 1)"
 )
 
-func dbtsInPull(pull *rowversion.Pull, mark rowversion.Mark) checks.Finding {
+func dbtsInPull(pull *rowversion.Pull, mark rowversion.Mark, others []flow.Site) checks.Finding {
 	f := inPull(pull, mark.Site())
 	f.Title = fmt.Sprintf("%s takes the watermark for %s from @@DBTS, so rows that commit late are never pulled", f.Object.Name, pull.Access.Name)
 	f.Detail, f.Fix = dbtsDetail, replaceDBTS(mark)
 	f.Evidence = append(f.Evidence, chain(mark, pull))
+	for _, site := range others {
+		f.Fix.SQL += "\n" + checks.Comment(fmt.Sprintf("Use that value also in line %d, from a variable that is set once.", site.Line()))
+	}
 	// Where one statement holds the whole window, the half-open form needs no arithmetic.
-	if len(pull.Uppers) == 1 && len(pull.Uppers[0].Marks) == 1 && mark.Trace == pull.Trace && mark.Number == 0 {
+	if len(others) == 0 && len(pull.Uppers) == 1 && len(pull.Uppers[0].Marks) == 1 && mark.Trace == pull.Trace && mark.Number == 0 {
 		upper := pull.Uppers[0]
 		moved := func(m rowversion.Mark) bool {
 			return m.Number != 0 || m.Inexact || m.Origin != nil && m.Origin != mark.Origin

@@ -29,7 +29,7 @@ var unindexed = checks.Check{
 			case table != nil && slices.ContainsFunc(table.Indexes, func(index *facts.Index) bool { return seeks(pull, index) }):
 			case table == nil || table.Incomplete:
 				undefined(p, pull, "its indexes are not known")
-			case !reported[table] && table.RowversionColumn() != nil && table.RowversionColumn().Name == pull.Column:
+			case !reported[table] && table.HoldsRowversion(pull.Column):
 				reported[table] = true
 				p.Report(scansTable(pull))
 			}
@@ -43,7 +43,7 @@ func seeks(pull *rowversion.Pull, index *facts.Index) bool {
 		return false
 	}
 	for _, key := range index.Keys {
-		if strings.EqualFold(key.Column, pull.Column) {
+		if strings.EqualFold(key.Column, pull.Column) || pull.Access.Table.HoldsRowversion(key.Column) {
 			return true
 		}
 		if !slices.ContainsFunc(pull.Access.Predicates, func(p flow.Predicate) bool {

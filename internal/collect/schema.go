@@ -6,6 +6,7 @@ import (
 
 	"replcheck/internal/facts"
 	"replcheck/internal/redact"
+	"replcheck/internal/tsql"
 )
 
 // readSchema reads a user database's tables and code into s.database.Schema.
@@ -71,6 +72,7 @@ func (t tablesByID) readColumns(s *scope) {
 		Seed, Increment, LastUsed      string
 		NotForReplication              bool
 		DefaultName, DefaultDefinition string
+		Formula                        string
 	}
 	for _, r := range fetch[row](s, "columns") {
 		column := r.Column
@@ -79,6 +81,10 @@ func (t tablesByID) readColumns(s *scope) {
 		}
 		if r.DefaultName != "" {
 			column.Default = &facts.Default{Name: r.DefaultName, Definition: redact.ValueOf(column.Name, r.DefaultDefinition)}
+		}
+		if r.Formula != "" {
+			formula, _ := tsql.ParseExpr(r.Formula) // one that does not parse is no plain cast
+			column.CastOf = facts.CastColumn(formula)
 		}
 		table := t.of(r.ObjectID)
 		table.Columns = append(table.Columns, &column)

@@ -4,6 +4,8 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"replcheck/internal/tsql"
 )
 
 // Table is a user table.
@@ -51,6 +53,19 @@ type Column struct {
 	RowGUIDCol bool      `json:"rowguidcol,omitempty"`
 	Identity   *Identity `json:"identity,omitempty"`
 	Default    *Default  `json:"default,omitempty"`
+	// CastOf is the other column, for a computed column that does nothing but convert it.
+	CastOf string `json:"cast_of,omitempty"`
+}
+
+// CastColumn is the column that a computed column's expression only converts, or "".
+func CastColumn(e tsql.Expr) string {
+	switch e := tsql.Unparen(e).(type) {
+	case *tsql.Cast:
+		return CastColumn(e.X)
+	case *tsql.ColumnRef:
+		return e.Name
+	}
+	return ""
 }
 
 // RowversionType is the catalog's name for rowversion.
@@ -152,6 +167,15 @@ func (t *Table) IdentityColumn() *Column {
 
 // RowversionColumn is the table's one rowversion column, or nil.
 func (t *Table) RowversionColumn() *Column { return first(t.Columns, (*Column).IsRowversion) }
+
+// HoldsRowversion reports whether a column is the table's rowversion, or is computed by converting that.
+func (t *Table) HoldsRowversion(name string) bool {
+	column := t.Column(name)
+	if column != nil && column.CastOf != "" {
+		column = t.Column(column.CastOf)
+	}
+	return column != nil && column.IsRowversion()
+}
 
 // PrimaryKey is the index behind the primary key, or nil.
 func (t *Table) PrimaryKey() *Index {

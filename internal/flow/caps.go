@@ -35,8 +35,7 @@ func (t Term) isHead() bool {
 	if t.Kind != Column || t.Extreme != Highest || t.Access.Table == nil {
 		return t.Kind == DBTS
 	}
-	column := t.Access.Table.Column(t.Name)
-	return column != nil && column.IsRowversion()
+	return t.Access.Table.HoldsRowversion(t.Name)
 }
 
 func (v Value) isHead() bool { return slices.ContainsFunc(v.terms, Term.isHead) }

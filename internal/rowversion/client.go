@@ -103,7 +103,7 @@ func (d *deriver) askClient(pull *Pull) {
 		own = slices.DeleteFunc(own, func(h handout) bool { return h.step != nil || len(pull.Uppers) == 0 })
 	}
 	pull.Next = append(pull.Next, d.choose(pull, own, lower, -1)...)
-	if d.called[pull.Trace.Module] || pull.Trace.Module.Trigger != nil || pull.measures() {
+	if d.called[pull.Trace.Module] || pull.Trace.Module.Trigger != nil || pull.measures() || !pull.isTypedAsVersion() {
 		return
 	}
 	for i, upper := range pull.Uppers {
@@ -186,7 +186,7 @@ func (p *Pull) returnedVersion() (flow.Term, bool) {
 func (d *deriver) anchorHandouts(pulls []*Pull) []handout {
 	pulling := map[*flow.Trace]bool{}
 	for _, pull := range pulls {
-		if column := columnOf(pull.Access, pull.Column); column == nil || column.IsRowversion() {
+		if pull.isTypedAsVersion() || pull.Access.Table == nil && mayHoldVersion(pull.Lower.Operand().Type) {
 			pulling[pull.Trace] = true
 		}
 	}
@@ -221,7 +221,7 @@ func (h handout) isAnchor(all []handout) bool {
 		return true
 	case h.trace.Module.Kind == facts.Script, namesDiagnostic(h.Name), namesDiagnostic(h.trace.Module.Name.Name):
 		return false
-	case terms[i].Kind == flow.DBTS && followsOwnWrite(h.trace, terms[i].Origin.Step, nil):
+	case terms[i].Origin != nil && followsOwnWrite(h.trace, terms[i].Origin.Step, nil):
 		return false
 	case h.step != nil && len(h.step.Results) > 2 && !namesAnchor(h.trace.Module.Name.Name):
 		return false
@@ -260,7 +260,7 @@ func (d *deriver) loneAnchors(pulls []*Pull) []Mark {
 			resumed[next.Trace] = resumed[next.Trace] || !next.guessed
 		}
 		for _, mark := range pull.Lower.Marks {
-			if column := columnOf(pull.Access, pull.Column); mark.Kind == flow.Parameter && column != nil && column.IsRowversion() {
+			if mark.Kind == flow.Parameter && holdsVersion(pull.Access, pull.Column) {
 				parameters[strings.ToLower(mark.Name)] = true
 			}
 		}

@@ -117,7 +117,7 @@ func pullsOf(trace *flow.Trace, access *flow.Access) []*Pull {
 // mayPull rules out columns that cannot hold a version, and tests of one row's own version.
 func mayPull(access *flow.Access, lower flow.Predicate) bool {
 	operand := lower.Operands[0]
-	if column := columnOf(access, lower.Column); column != nil && !mayHoldVersion(column.Type) {
+	if column := columnOf(access, lower.Column); column != nil && !mayHoldVersion(column.Type) && !holdsVersion(access, column.Name) {
 		return false
 	}
 	if operand.Row != nil && slices.ContainsFunc(operand.Value.Terms(), func(t flow.Term) bool {
@@ -150,11 +150,20 @@ func mayHoldVersion(dataType string) bool {
 }
 
 func isVersion(term flow.Term) bool {
-	if term.Kind != flow.Column {
-		return false
+	return term.Kind == flow.Column && holdsVersion(term.Access, term.Name)
+}
+
+func holdsVersion(access *flow.Access, column string) bool {
+	return access.Table != nil && access.Table.HoldsRowversion(column)
+}
+
+// isTypedAsVersion reports whether the pulled column, or else the variable that bounds it, is declared as a version is.
+func (p *Pull) isTypedAsVersion() bool {
+	if columnOf(p.Access, p.Column) != nil {
+		return holdsVersion(p.Access, p.Column)
 	}
-	column := columnOf(term.Access, term.Name)
-	return column != nil && column.IsRowversion()
+	dataType := p.Lower.Operand().Type
+	return dataType != "" && dataType != "bigint" && mayHoldVersion(dataType)
 }
 
 // uppersOf lists the upper bounds that hold for a column together with the operand of OR that lower is in.
@@ -209,18 +218,16 @@ func (p *Pull) settle() bool {
 	}
 	column, dataType := columnOf(p.Access, p.Column), p.Lower.Operand().Type
 	switch {
-	case column != nil && column.IsRowversion():
+	case holdsVersion(p.Access, p.Column):
 		return true
-	case column != nil && column.Type != "":
+	case column != nil && (column.Type != "" || column.Computed):
 		// Such a column is stamped with @@DBTS + 1 as its row is written.
 		return slices.ContainsFunc(p.upperMarks(), Mark.isCounter)
 	case slices.ContainsFunc(p.marks(), func(m Mark) bool { return m.isCounter() && !m.guessed }):
 		return true
-	case column != nil && column.Computed:
-		return false
 	case dataType == facts.RowversionType || dataType == "rowversion":
 		return true
 	}
 	p.Unsure = true
-	return dataType == "binary" || dataType == "varbinary" || mayHoldVersion(dataType) && slices.ContainsFunc(p.Next, func(m Mark) bool { return !m.guessed })
+	return p.isTypedAsVersion() || mayHoldVersion(dataType) && slices.ContainsFunc(p.Next, func(m Mark) bool { return m.Kind == flow.Column })
 }

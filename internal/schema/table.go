@@ -116,7 +116,7 @@ func (t table) add(def *tsql.TableDef) {
 }
 
 func (t table) newColumn(def *tsql.ColumnDef) *facts.Column {
-	column := &facts.Column{Name: def.Name, Computed: def.Computed != nil, RowGUIDCol: def.RowGUIDCol}
+	column := &facts.Column{Name: def.Name, Computed: def.Computed != nil, CastOf: facts.CastColumn(def.Computed), RowGUIDCol: def.RowGUIDCol}
 	t.db.setType(column, def)
 	if identity := def.Identity; identity != nil {
 		column.Nullable = false

@@ -128,6 +128,9 @@ func (w *catalogWriter) column(table *facts.Table, id int, column *facts.Column)
 		described["default_object_id"] = object["object_id"]
 	}
 	w.add("columns", described)
+	if column.CastOf != "" { // the stand-in is told no other formula
+		w.add("computed_columns", described, cells{"definition": "(CONVERT([bigint]," + tsql.QuoteName(column.CastOf) + "))"})
+	}
 	if identity := column.Identity; identity != nil {
 		w.add("identity_columns", described, cells{
 			"seed_value": identity.Seed, "increment_value": identity.Increment, "is_not_for_replication": identity.NotForReplication,

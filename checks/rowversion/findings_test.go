@@ -1,0 +1,94 @@
+package rowversion
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"replcheck/checks"
+	"replcheck/checks/checktest"
+	"replcheck/internal/flow"
+	"replcheck/internal/repo"
+	"replcheck/internal/rowversion"
+)
+
+const tables = "CREATE TABLE dbo.T (Id int, Rv rowversion); CREATE TABLE dbo.M (V binary(8));\nGO\n"
+
+func TestFindingsShowTheirPlaceChainAndFix(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		check                   checks.Check
+		code, caret, chain, fix string
+	}{
+		"@@DBTS read twice in one module": {
+			dbtsWatermark, "CREATE PROC P AS SELECT Id FROM T WHERE Rv > (SELECT V FROM M) AND Rv <= @@DBTS\nUPDATE M SET V = @@DBTS",
+			"@@DBTS", "@@DBTS in dbo.P line 3 -> pull in dbo.P line 3", "also in line 4",
+		},
+		"@@DBTS in a variable": {
+			dbtsWatermark, "CREATE PROC P @a binary(8), @b binary(8) OUT AS\nSET @b = @@DBTS\nSELECT Id FROM T x WHERE @a < x.Rv AND x.Rv <= @b",
+			"@@DBTS", "@@DBTS in dbo.P line 4 -> pull in dbo.P line 5", "x.Rv >= @a AND x.Rv < @b",
+		},
+		"@@DBTS in a string that two callers execute": {
+			dbtsWatermark, "CREATE PROC Tip AS EXEC ('PRINT ''x''; UPDATE M ' + 'SET V = @@DBTS')\nGO\nCREATE PROC Q AS EXEC Tip\nGO\n" +
+				"CREATE PROC P AS SELECT Id FROM T, M WHERE Rv > V EXEC Tip",
+			"@@DBTS')", "dbo.P line 7 -> dbo.Tip line 3 -> @@DBTS in dbo.Tip line 3 -> saved in dbo.M.V by dbo.Tip -> pull in dbo.P line 7", lastSafeVersion,
+		},
+		"a second call": {
+			bounds, "CREATE PROC P AS SELECT Id FROM T, M WHERE Rv >= V AND Rv < MIN_ACTIVE_ROWVERSION()\nUPDATE M SET V = min_active_rowversion()",
+			"min_active", "MIN_ACTIVE_ROWVERSION() in dbo.P line 4 -> saved in dbo.M.V by dbo.P -> pull in dbo.P line 3", "Rv >= V AND Rv < @next_mark",
+		},
+		"the highest version": {
+			unboundedPull, "CREATE PROC P @a binary(8) OUT AS IF EXISTS (SELECT * FROM T WHERE Rv > @a)\nSELECT Id FROM T WHERE Rv > @a\nSELECT @a = MAX(Rv) FROM T",
+			"Rv > @a", "highest Rv in dbo.P line 5 -> returned as @a by dbo.P -> pull in dbo.P line 4", "[Rv] < @lowest_open",
+		},
+		"odd names, pulled twice": {
+			unindexed, "CREATE TABLE [a]]b].[c'd] (Id int INDEX [IX_c'd_v\nw], [v\nw] rowversion)\nGO\n" +
+				"CREATE PROC P @a bigint AS SELECT Id FROM [a]]b].[c'd] WHERE [v\nw] > @a SELECT 1 FROM [a]]b].[c'd] WHERE [v\nw] > @a",
+			"[v", "dbo.P line 7", "INDEX [IX_c'd_v\nw_2] ON [a]]b].[c'd] ([v\nw]);",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			found := checktest.Code(t, tables+c.code, c.check).Findings
+			if len(found) != 1 {
+				t.Fatalf("%d findings", len(found))
+			}
+			f := found[0]
+			if at := f.Location.Source[f.Location.Column-1:]; !strings.HasPrefix(at, c.caret) {
+				t.Errorf("the caret is at %q", at)
+			}
+			if chain, _ := f.Evidence.Get("chain"); chain.Text != c.chain {
+				t.Errorf("the chain is %q", chain.Text)
+			}
+			if !strings.Contains(f.Fix.SQL, c.fix) {
+				t.Errorf("the fix is:\n%s", f.Fix.SQL)
+			}
+		})
+	}
+}
+
+func TestUnreadCodeIsAGapOnlyWhereTheCounterIsUsed(t *testing.T) {
+	t.Parallel()
+	scan := checktest.Code(t, tables+`CREATE PROC Uses @sql nvarchar(max) AS
+DECLARE @b binary(8) = @@DBTS; EXEC sp_executesql @sql, N'@b binary(8)', @b
+GO
+CREATE PROC Other @sql nvarchar(max) AS EXEC (@sql)`, dbtsWatermark)
+	if gaps := scan.With(checks.Partial); len(gaps) != 1 || gaps[0].Object != "dbo.Uses" {
+		t.Errorf("partial: %+v", gaps)
+	}
+}
+
+func TestPullsByMinActiveLeavesOutMonitorsAndOtherPulls(t *testing.T) {
+	t.Parallel()
+	schema := repo.FromString("t.sql", tables+`CREATE PROC Waits @a binary(8) AS SELECT Id FROM T WHERE Rv > @a AND Rv < MIN_ACTIVE_ROWVERSION()
+GO
+CREATE PROC Head @a binary(8) AS SELECT Id FROM T WHERE Rv > @a AND Rv <= @@DBTS
+GO
+CREATE PROC Lag AS SELECT @@DBTS, MIN_ACTIVE_ROWVERSION()`).Schemas[0]
+	var names []string
+	for _, module := range rowversion.PullsByMinActive(flow.Analyze(schema)) {
+		names = append(names, module.Name.Name)
+	}
+	if !slices.Equal(names, []string{"Waits"}) {
+		t.Errorf("got %v", names)
+	}
+}
