@@ -71,8 +71,8 @@ func inTrigger(p *checks.Pass, firing *identity.Firing, target *identity.Target,
 }
 
 // supplyValues is the safe way for a trigger to number rows under an agent. Only the insert is left to the reader.
-func supplyValues(target *identity.Target, insert flow.Site) string {
-	table, column, name := target.Table.Name.Quoted(), tsql.QuoteName(target.Column.Name), tsql.QuoteString(target.Table.Name.Quoted())
+func supplyValues(table facts.ObjectName, column, insert string) string {
+	column = tsql.QuoteName(column)
 	return fmt.Sprintf(`IF CONVERT(int, SESSIONPROPERTY('replication_agent')) = 1
 BEGIN
     DECLARE @last numeric(38, 0), @step numeric(38, 0) = IDENT_INCR(%[3]s), @added int;
@@ -84,8 +84,8 @@ BEGIN
     SET @last += @step * @added;
     IF @added > 0 DBCC CHECKIDENT (%[3]s, RESEED, @last) WITH NO_INFOMSGS;
 END;
--- ELSE the same insert, without that column.`, table, column, name,
-		checks.Comment(fmt.Sprintf("The insert of %s line %d, giving %s the value", flow.ModuleName(insert.Module()), insert.Line(), column)),
+-- Other sessions run the same insert without that column.`, table.Quoted(), column, tsql.QuoteString(table.Quoted()),
+		checks.Comment(insert+", giving "+column+" the value"),
 		checks.Comment("@last + @step * ROW_NUMBER() OVER (ORDER BY (SELECT NULL))"))
 }
 

@@ -24,9 +24,9 @@ var nfrTrigger = checks.Check{
 			"shows it: lint also takes it from the repo's set-up calls and from published_tables.",
 		Confirm: "List the identities that have the flag:\n" +
 			"\tSELECT OBJECT_NAME(object_id) AS table_name, name FROM sys.identity_columns WHERE is_not_for_replication = 1;",
-		Fix: "If the trigger need not run for replicated changes, mark it NOT FOR REPLICATION. Otherwise give the value when " +
-			"SESSIONPROPERTY('replication_agent') is 1: lock the table, count up from IDENT_CURRENT, and reseed. Do not clear the " +
-			"column's flag on a published table: that breaks identity range management.",
+		Fix: "If the trigger need not run for replicated changes, mark it NOT FOR REPLICATION. Do not clear the column's flag on a " +
+			"published table: that breaks identity range management. Otherwise give the value under an agent. " + supplyCost + "\n\t" +
+			strings.ReplaceAll(supplyValues(facts.ObjectName{Schema: "dbo", Name: "Routing"}, "RoutingID", "The insert"), "\n", "\n\t"),
 	},
 	Run: func(p *checks.Pass) {
 		eachTarget(p, func(firing *identity.Firing, target *identity.Target) {
@@ -48,7 +48,7 @@ func omitsIdentity(p *checks.Pass, firing *identity.Firing, target *identity.Tar
 	var others []string
 	for _, other := range inserts[1:] {
 		at := other.Access.Step.At
-		if place := fmt.Sprintf("%s line %d", flow.ModuleName(at.Module()), at.Line()); at.Place() != insert.At.Place() && !slices.Contains(others, place) {
+		if place := at.String(); at.Place() != insert.At.Place() && !slices.Contains(others, place) {
 			others = append(others, place)
 		}
 	}
@@ -98,11 +98,10 @@ func fixOmission(firing *identity.Firing, target *identity.Target, insert *flow.
 		}
 	}
 	return checks.Fix{
-		Summary: fmt.Sprintf("If %s need not run for replicated changes, mark it NOT FOR REPLICATION. Otherwise supply the value under an agent.", first.Name),
-		SQL: checks.Comment("Either alter the trigger, keeping its body:") + "\n" + checks.Comment(header(first)+" NOT FOR REPLICATION AS ...") + "\n" +
-			checks.Comment("or number the rows yourself:") + "\n" + supplyValues(target, insert.At),
-		Caution: "A NOT FOR REPLICATION trigger does nothing at all for replicated changes, so its rows must reach this database another way. " +
-			supplyCost + " Do not clear the column's flag on a published table: that breaks identity range management.",
+		Summary: fmt.Sprintf("If %s need not run for replicated changes, mark it NOT FOR REPLICATION. "+
+			"If it must, supply the value as replcheck explain nfr-identity-trigger shows.", first.Name),
+		SQL:     checks.Comment(header(first)) + "\n" + checks.Comment("NOT FOR REPLICATION AS <its present body>"),
+		Caution: "It then does nothing for replicated changes, so its rows must come another way. Do not clear the column's flag: that breaks identity range management.",
 	}
 }
 

@@ -63,7 +63,7 @@ func inventsValues(p *checks.Pass, firing *identity.Firing, target *identity.Tar
 	}
 	f.Fix = checks.Fix{
 		Summary: "Under an agent, lock the table, count up from IDENT_CURRENT and reseed, with no SET IDENTITY_INSERT.",
-		SQL:     supplyValues(target, insert.At), Caution: supplyCost,
+		SQL:     supplyValues(target.Table.Name, target.Column.Name, "The insert of "+insert.At.String()), Caution: supplyCost,
 	}
 	return f
 }

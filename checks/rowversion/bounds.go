@@ -40,7 +40,7 @@ func lostEdge(pull *rowversion.Pull, gap *rowversion.Gap) checks.Finding {
 		f.Title = fmt.Sprintf("%s takes its next mark for %s after the window has closed, so the rows in between are never pulled", f.Object.Name, pull.Access.Name)
 		f.Detail = "MIN_ACTIVE_ROWVERSION() moves on as transactions commit. The mark comes from a later call than the end of the window."
 		f.Fix.Summary = "Call MIN_ACTIVE_ROWVERSION() once, before the pull, and use that value as its upper bound and as the next mark."
-		f.Fix.SQL = checks.Comment("Before "+place(pull.Access.Step.At)+":") + "\nDECLARE @next_mark binary(8) = MIN_ACTIVE_ROWVERSION();\n" +
+		f.Fix.SQL = checks.Comment("Before "+pull.Access.Step.At.String()+":") + "\nDECLARE @next_mark binary(8) = MIN_ACTIVE_ROWVERSION();\n" +
 			edit(pull.Lower.At, "as the bounds", fmt.Sprintf("%s >= %s AND %[1]s < @next_mark", pull.Lower.Subject, pull.Lower.Operand().SQL)) + "\n" +
 			edit(gap.Mark.Site(), "as the whole mark", "@next_mark")
 	} else {

@@ -69,10 +69,10 @@ func window(pull *rowversion.Pull) string {
 // chain leads from where a mark is taken to the pull that it bounds, if that is in the input.
 func chain(mark rowversion.Mark, pull *rowversion.Pull) checks.Item {
 	taken := mark.Step().Chain()
-	steps := append(taken[:len(taken)-1], source(mark)+" in "+place(mark.Site()))
+	steps := append(taken[:len(taken)-1], source(mark)+" in "+mark.Site().String())
 	steps = append(steps, mark.Route...)
 	if pull != nil {
-		steps = append(steps, "pull in "+place(pull.Lower.At))
+		steps = append(steps, "pull in "+pull.Lower.At.String())
 	}
 	return checks.Chain(steps)
 }
@@ -87,13 +87,9 @@ func source(mark rowversion.Mark) string {
 	return "highest " + mark.Name
 }
 
-func place(site flow.Site) string {
-	return fmt.Sprintf("%s line %d", flow.ModuleName(site.Module()), site.Line())
-}
-
 // edit tells what to write at a place. A part of a statement cannot be run, so it is a comment.
 func edit(site flow.Site, what, sql string) string {
-	return checks.Comment("In "+place(site)+", "+what+":") + "\n--     " + strings.Join(strings.Fields(sql), " ")
+	return checks.Comment("In "+site.String()+", "+what+":") + "\n--     " + strings.Join(strings.Fields(sql), " ")
 }
 
 const resync = "Rows that were already skipped do not come back: reload the copy once, or compare it with the source."

@@ -48,7 +48,7 @@ func uncapped(pull *rowversion.Pull, mark rowversion.Mark) checks.Finding {
 	if mark.Trace != pull.Trace || mark.Step().Index < first.Index {
 		first = mark.Step()
 	}
-	f.Fix.SQL = checks.Comment("Before "+place(first.At)+":") + "\nDECLARE @lowest_open binary(8) = MIN_ACTIVE_ROWVERSION();"
+	f.Fix.SQL = checks.Comment("Before "+first.At.String()+":") + "\nDECLARE @lowest_open binary(8) = MIN_ACTIVE_ROWVERSION();"
 	if mark.Trace == pull.Trace && mark.Site().Module() == pull.Lower.At.Module() {
 		f.Fix.SQL += "\n" + edit(pull.Lower.At, "beside the lower bound", "AND "+pull.Lower.Subject+" < @lowest_open")
 	}

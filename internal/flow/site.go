@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"sort"
 
 	"replcheck/internal/facts"
@@ -67,3 +68,6 @@ func (s Site) Place() Place {
 	module, offset := s.Source()
 	return Place{module, offset}
 }
+
+// String names the site in a sentence.
+func (s Site) String() string { return fmt.Sprintf("%s line %d", ModuleName(s.Module()), s.Line()) }
