@@ -35,12 +35,7 @@ var clashing = []string{"NOLOCK", "READUNCOMMITTED", "READCOMMITTED", "HOLDLOCK"
 // withClaimHints is the statement of a read with the hints of a claim on it. It is empty if the read is inside a view.
 func withClaimHints(read *flow.Access) string {
 	step, ref := read.Step, read.Ref
-	inside := false
-	tsql.Walk(step.Stmt, func(node tsql.Node) bool {
-		inside = inside || ref != nil && node == tsql.Node(ref)
-		return !inside
-	})
-	if !inside {
+	if !queue.Contains(step.Stmt, func(node tsql.Node) bool { return node == tsql.Node(ref) }) {
 		return ""
 	}
 	hints := []string{"UPDLOCK", "READPAST", "ROWLOCK"}

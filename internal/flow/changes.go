@@ -271,7 +271,8 @@ func (r *run) merge(s *tsql.Merge, outer *scope) changed {
 		r.limit(c.target, s.Top.Count, nil, c.scope)
 	}
 	for _, when := range s.Whens {
-		c.empty = r.test(when.Cond, c.scope, position{}) == no || noSource && when.Match != tsql.NotMatchedBySource
+		only := position{restricts: len(s.Whens) == 1 && when.Match == tsql.Matched}
+		c.empty = r.test(when.Cond, c.scope, only) == no || noSource && when.Match != tsql.NotMatchedBySource
 		if when.Action == tsql.ActionInsert {
 			r.write(&c, when.Action, c.target.pair(when.Columns, r.rows([][]tsql.Expr{when.Values}, source).columns(true)))
 		} else {

@@ -109,7 +109,7 @@ func (f *finder) change(write *flow.Write) {
 	}
 	// Rows are sent to the client, and then all that are in the same state are marked.
 	if read := f.listed[target.Name]; read != nil && read.Step.Frame == target.Step.Frame && read.Step.Reaches(target.Step) &&
-		!isNamed(target, nil) && sameState(read, write) {
+		!f.isNamed(target, nil) && sameState(read, write) {
 		f.consider(link{pick: read}, write)
 	}
 }
@@ -148,13 +148,13 @@ func (f *finder) consider(l link, write *flow.Write) bool {
 	if l.order != nil {
 		c.Order = l.order
 	}
-	if !c.limited && len(Conditions(c.Pick)) == 0 || isNamed(c.Pick, l.key) {
+	if !c.limited && len(Conditions(c.Pick)) == 0 || f.isNamed(c.Pick, l.key) {
 		return false
 	}
 	if !c.limited {
 		c.rank()
 	}
-	if !c.isReal(f.usage(c)) {
+	if !f.isReal(c) {
 		if l.isLimited() {
 			f.dismiss(c, read)
 		}
@@ -169,7 +169,7 @@ func (f *finder) consider(l link, write *flow.Write) bool {
 
 // rank takes a ROW_NUMBER in the pick's statement for its limit and its order.
 func (c *Claim) rank() {
-	c.limited = contains(c.Pick.Step.Stmt, func(node tsql.Node) bool {
+	c.limited = Contains(c.Pick.Step.Stmt, func(node tsql.Node) bool {
 		call, ok := node.(*tsql.Call)
 		if !ok || call.Over == nil || !strings.EqualFold(call.Name.Object, "ROW_NUMBER") {
 			return false
@@ -214,7 +214,7 @@ func changesOwnTable(read *flow.Access) bool {
 // lock, the application may finish the claim in the same transaction.
 func (f *finder) untaken(read *flow.Access) {
 	locks := hinted(read, "UPDLOCK", "XLOCK")
-	if !locks && !read.Step.Returns || changesOwnTable(read) || isNamed(read, nil) {
+	if !locks && !read.Step.Returns || changesOwnTable(read) || f.isNamed(read, nil) {
 		return
 	}
 	c := &Claim{Pick: read, Order: read.Order, limited: true, root: f.trace.Module}

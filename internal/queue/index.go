@@ -51,27 +51,6 @@ func (s search) within(arm int) search {
 	return s
 }
 
-// QueryHints is a statement's OPTION clause, if it is of a kind that can have one.
-func QueryHints(stmt tsql.Stmt) (hints tsql.Options, allowed bool) {
-	switch s := stmt.(type) {
-	case *tsql.Select:
-		return s.Query.Hints, true
-	case *tsql.DeclareCursor:
-		return s.Query.Hints, true
-	case *tsql.Update:
-		return s.Hints, true
-	case *tsql.Delete:
-		return s.Hints, true
-	case *tsql.Merge:
-		return s.Hints, true
-	case *tsql.Insert:
-		if s.Query != nil {
-			return slices.Concat(s.Hints, s.Query.Hints), true
-		}
-	}
-	return nil, false
-}
-
 // match holds an index's filter against the search. If a variable hides the match, it also returns that predicate.
 func (s search) match(index *facts.Index) (verdict match, culprit flow.Predicate) {
 	if index.Disabled || index.Kind != facts.Rowstore && index.Kind != facts.Hash {
@@ -206,7 +185,10 @@ func (w *Workload) Unserved(c *Claim) (Need, bool) {
 
 // IsKeyed reports whether a follow-up on a defined table can go straight to its rows.
 func (w *Workload) IsKeyed(f FollowUp) bool {
-	return isPositioned(f.Write.Access.Step.Stmt) || w.search(f.Write.Access).isServed(hidden)
+	s := w.search(f.Write.Access)
+	return isPositioned(s.access.Step.Stmt) || slices.ContainsFunc(s.serving(hidden), func(index *facts.Index) bool {
+		return slices.ContainsFunc(s.seek(index), func(key string) bool { return has(f.Key, key) })
+	})
 }
 
 // Fits reports whether one index both leads to the rows of a purge and tells which they are.
@@ -239,6 +221,9 @@ func (w *Workload) Unfiltered(c *Claim) *facts.Index {
 	reach := -1
 	for _, index := range s.serving(hidden) {
 		keys := s.seek(index)
+		if len(keys) == 0 && !w.isMeantFor(index, c, states) {
+			continue
+		}
 		// A clustered index is the table: it cannot be filtered, and costs no space of its own.
 		rank := len(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !has(states, key) }))
 		if index.Filter != "" || index.Clustered && (rank > 0 || len(keys) == len(index.Keys) && index.Unique) {
@@ -249,4 +234,11 @@ func (w *Workload) Unfiltered(c *Claim) *facts.Index {
 		}
 	}
 	return best
+}
+
+// isMeantFor reports whether a filtered index that cannot be sought is a claim's, and not one
+// for other lookups that happens to share a condition such as IsDeleted = 0.
+func (w *Workload) isMeantFor(index *facts.Index, c *Claim, states []string) bool {
+	return slices.ContainsFunc(w.filters[index], func(filter flow.Predicate) bool { return has(states, filter.Column) }) ||
+		len(c.Order) > 0 && has(index.KeyColumns(), c.Order[0].Column)
 }

@@ -62,10 +62,10 @@ func (w *Workload) Fate(c *Claim) Fate {
 	for _, write := range w.changes[c.Pick.Table] {
 		switch {
 		case write.Action == tsql.ActionDelete:
-			fate = max(fate, fateUnder(write.Access, c, states))
+			fate = max(fate, w.fateUnder(write.Access, c, states))
 		case write.Access.Step.Frame.Module.Kind == facts.Script:
 		case c.Take != nil && write.Access.At.Place() == c.Take.Access.At.Place():
-		case isNamed(write.Access, nil) && restores(write, states):
+		case w.isNamed(write.Access, nil) && restores(write, states):
 			released = true
 		default:
 			finished = true
@@ -86,9 +86,9 @@ func restores(write *flow.Write, states []flow.Predicate) bool {
 }
 
 // fateUnder says what one DELETE does to finished rows.
-func fateUnder(deleted *flow.Access, c *Claim, states []flow.Predicate) Fate {
+func (w *Workload) fateUnder(deleted *flow.Access, c *Claim, states []flow.Predicate) Fate {
 	// The rows may have been chosen by a subquery or an earlier statement.
-	conditions, keyed := Conditions(deleted), isNamed(deleted, nil) || len(own(deleted)) < len(deleted.Predicates)
+	conditions, keyed := Conditions(deleted), w.isNamed(deleted, nil) || len(own(deleted)) < len(deleted.Predicates)
 	for _, l := range linksOf(deleted) {
 		if l.pick.At.Place() == c.Pick.At.Place() || changesOwnTable(l.pick) && l.pick.Step != deleted.Step {
 			return Removed
@@ -113,8 +113,20 @@ func fateUnder(deleted *flow.Access, c *Claim, states []flow.Predicate) Fate {
 		return Purged
 	case deleted.Step.Frame.Module.Kind == facts.Script: // it runs once
 		return Kept
-	case keyed || byState:
+	case keyed || byState || slices.ContainsFunc(conditions, c.isReceipt):
 		return Removed
 	}
 	return Kept // one customer's rows, or a reset of the whole table
+}
+
+// isReceipt reports whether a predicate names a row by what stands for a key to its worker: the
+// first column that the claim returns, the one that it follows up by, or any in a table without a key.
+func (c *Claim) isReceipt(p flow.Predicate) bool {
+	if p.Op != tsql.OpEq || c.Take == nil {
+		return false
+	}
+	if results := c.Take.Access.Step.Results; len(results) > 0 && has([]string{results[0].Name}, p.Column) {
+		return true
+	}
+	return c.Pick.Table.PrimaryKey() == nil || slices.ContainsFunc(c.FollowUps, func(f FollowUp) bool { return has(f.Key, p.Column) })
 }

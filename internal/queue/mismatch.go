@@ -64,13 +64,29 @@ func (w *Workload) Mismatch(read *flow.Access) (Mismatch, bool) {
 	}
 	for _, s := range searches {
 		for _, index := range read.Table.Indexes {
-			if verdict, culprit := s.match(index); verdict == hidden {
+			if verdict, culprit := s.match(index); verdict == hidden && !w.isHandledApart(read.Step, culprit, index) {
 				forced := !HasVariable(culprit) || w.program.Schema.ForcedParameterization && firstParameter(read.Step) == "@0"
 				return Mismatch{Access: read, Index: index, Predicate: culprit, Forced: forced}, true
 			}
 		}
 	}
 	return Mismatch{}, false
+}
+
+// isHandledApart reports whether a step is in the ELSE of an IF that catches the filter's value.
+func (w *Workload) isHandledApart(step *flow.Step, p flow.Predicate, index *facts.Index) bool {
+	for branch := step.Branch; branch != nil; branch = branch.Parent {
+		guard, ok := branch.Stmt.(*tsql.If)
+		if !ok || branch.Arm != 1 {
+			continue
+		}
+		name, op, value := variableTest(guard.Cond)
+		if op == tsql.OpEq && len(p.Operands) == 1 && strings.EqualFold(name, p.Operands[0].SQL) &&
+			slices.ContainsFunc(where(w.filters[index], on(p.Column)), func(filter flow.Predicate) bool { return admits(filter, value) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // isCompiledForReuse reports whether a step has a plan of its own that serves again and again.
@@ -102,7 +118,7 @@ func isAdHoc(step *flow.Step) bool {
 	if !step.Frame.Dynamic && module.Kind != facts.Script && module.Kind != facts.Statement || firstParameter(step) != "" {
 		return false
 	}
-	return !contains(step.Stmt, func(node tsql.Node) bool {
+	return !Contains(step.Stmt, func(node tsql.Node) bool {
 		switch n := node.(type) {
 		case *tsql.Variable:
 			return !strings.HasPrefix(n.Name, "@@")

@@ -113,7 +113,7 @@ func Conditions(access *flow.Access) []flow.Predicate {
 }
 
 // isNamed reports whether a statement is told which rows to read, by a key or by the columns that stand for one.
-func isNamed(access *flow.Access, standIn []string) bool {
+func (w *Workload) isNamed(access *flow.Access, standIn []string) bool {
 	given := Columns(where(own(access), func(p flow.Predicate) bool { return p.Op == tsql.OpEq }))
 	covered := func(key []string) bool {
 		return len(key) > 0 && !slices.ContainsFunc(key, func(column string) bool { return !has(given, column) })
@@ -124,7 +124,11 @@ func isNamed(access *flow.Access, standIn []string) bool {
 	identity := access.Table.IdentityColumn()
 	return covered(standIn) || identity != nil && has(given, identity.Name) ||
 		slices.ContainsFunc(access.Table.Indexes, func(index *facts.Index) bool {
-			return index.Unique && index.Filter == "" && covered(index.KeyColumns())
+			if !index.Unique || !covered(index.KeyColumns()) {
+				return false
+			}
+			verdict, _ := w.search(access).match(index)
+			return index.Filter == "" || verdict != excluded
 		})
 }
 

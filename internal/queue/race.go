@@ -62,16 +62,6 @@ func (c *Claim) holdsLock() bool {
 	return pick.Isolation >= tsql.RepeatableRead || c.Pick.Table != nil && c.Pick.Table.MemoryOptimized
 }
 
-func isPositioned(stmt tsql.Stmt) bool {
-	switch s := stmt.(type) {
-	case *tsql.Update:
-		return s.CurrentOf != ""
-	case *tsql.Delete:
-		return s.CurrentOf != ""
-	}
-	return false
-}
-
 // inCallersTransaction reports whether a step runs in a transaction that cannot be seen: a
 // driver begins one without SQL, and a procedure may refuse to run outside one.
 func inCallersTransaction(step *flow.Step) bool {
@@ -79,7 +69,7 @@ func inCallersTransaction(step *flow.Step) bool {
 	required := module.Kind == facts.Statement
 	tsql.WalkStmts(module.Body(), func(stmt tsql.Stmt) bool {
 		if guard, ok := stmt.(*tsql.If); ok && !required {
-			required = testsNoTransaction(guard.Cond) && contains(guard.Then, func(node tsql.Node) bool {
+			required = testsNoTransaction(guard.Cond) && Contains(guard.Then, func(node tsql.Node) bool {
 				_, returns := node.(*tsql.Return)
 				_, throws := node.(*tsql.Throw)
 				return returns || throws
@@ -91,22 +81,9 @@ func inCallersTransaction(step *flow.Step) bool {
 }
 
 func testsNoTransaction(condition tsql.Expr) bool {
-	test, ok := tsql.Unparen(condition).(*tsql.Binary)
-	if !ok {
-		return false
-	}
-	count, _ := tsql.Unparen(test.Left).(*tsql.Variable)
-	bound, _ := tsql.Unparen(test.Right).(*tsql.Literal)
-	return count != nil && bound != nil && strings.EqualFold(count.Name, "@@TRANCOUNT") &&
-		(bound.Value == "0" && (test.Op == tsql.OpEq || test.Op == tsql.OpLe) || bound.Value == "1" && (test.Op == tsql.OpLt || test.Op == tsql.OpNe))
-}
-
-func contains(root tsql.Node, matches func(tsql.Node) bool) (found bool) {
-	tsql.Walk(root, func(node tsql.Node) bool {
-		found = found || matches(node)
-		return !found
-	})
-	return found
+	name, op, value := variableTest(condition)
+	return strings.EqualFold(name, "@@TRANCOUNT") &&
+		(value == "0" && (op == tsql.OpEq || op == tsql.OpLe) || value == "1" && (op == tsql.OpLt || op == tsql.OpNe))
 }
 
 // isSerialized reports whether workers pass through a claim one at a time, behind an
@@ -168,7 +145,9 @@ func (f *finder) readsOutcome(c *Claim) bool {
 		return true
 	}
 	// OUTPUT INTO an audit table tells the worker nothing.
-	captured := take.Returns || slices.ContainsFunc(take.Writes, func(w *flow.Write) bool { return w.Access.Kind == flow.Temporary && w != c.Take })
+	captured := take.Returns || slices.ContainsFunc(take.Writes, func(w *flow.Write) bool {
+		return w.Access.Kind == flow.Temporary && w != c.Take && len(f.later(w.Access)) > 0
+	})
 	return take.RowCountRead || captured || slices.ContainsFunc(f.later(c.Take.Access), func(read *flow.Access) bool {
 		return readsBack(read, c.Take, func(column string) bool { return stamped(c.Take, column) })
 	})

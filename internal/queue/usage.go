@@ -2,6 +2,7 @@ package queue
 
 import (
 	"slices"
+	"strings"
 
 	"replcheck/internal/flow"
 	"replcheck/internal/tsql"
@@ -52,9 +53,8 @@ func usesIn(trace *flow.Trace) *uses {
 // noteLookups counts the rows that are looked up by a picked key as the picked rows themselves.
 func (u *uses) noteLookups(read *flow.Access) {
 	step := read.Step
-	if isShared(read) {
-		u.reads[read.Name] = append(u.reads[read.Name], read)
-	}
+	table := strings.ToLower(read.Name)
+	u.reads[table] = append(u.reads[table], read)
 	for _, p := range read.Predicates {
 		if p.Op != tsql.OpEq {
 			continue
@@ -106,11 +106,25 @@ func (f *finder) usage(c *Claim) usage {
 		if read.Step.Returns && !read.Aggregated {
 			use |= returned
 		}
-		if slices.ContainsFunc(f.uses.calls[read], func(call *flow.Step) bool { return !runsInside(take, call) }) {
+		if slices.ContainsFunc(f.uses.calls[read], func(call *flow.Step) bool { return !runsInside(take, call) && !f.onlyDeletes(call) }) {
 			use |= executed
 		}
 	}
 	return use
+}
+
+// onlyDeletes reports whether a call is known to do nothing but delete, as part of a purge.
+func (f *finder) onlyDeletes(call *flow.Step) (deletes bool) {
+	for _, step := range f.trace.Steps[call.Index+1:] {
+		if !runsInside(step, call) {
+			break
+		}
+		if len(step.Args) > 0 || slices.ContainsFunc(step.Writes, func(w *flow.Write) bool { return w.Action != tsql.ActionDelete }) {
+			return false
+		}
+		deletes = deletes || len(step.Writes) > 0
+	}
+	return deletes
 }
 
 // horizon is how many later reads of its table are searched for what a pick leads to.
@@ -119,7 +133,7 @@ const horizon = 64
 
 // later lists the reads of a table from the statement of one of them on.
 func (f *finder) later(read *flow.Access) []*flow.Access {
-	reads := f.uses.reads[read.Name]
+	reads := f.uses.reads[strings.ToLower(read.Name)]
 	from, _ := slices.BinarySearchFunc(reads, read.Step.Index, func(r *flow.Access, index int) int { return r.Step.Index - index })
 	return reads[from:min(from+horizon, len(reads))]
 }
