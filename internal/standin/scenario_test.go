@@ -89,6 +89,19 @@ func TestScenariosChangeSystemTables(t *testing.T) {
 			"SELECT xact_seqno, entry_time FROM dbo.MSrepl_transactions WHERE publisher_database_id = 2",
 			"0x00000001 2026-03-14T12:00:00; 0x00000003 2026-03-12T12:00:00",
 		},
+		"cursor and try": {
+			`DECLARE @id int; DECLARE c CURSOR FOR SELECT article_id FROM MSarticles ORDER BY 1 DESC; OPEN c; FETCH NEXT FROM c INTO @id;
+			 WHILE @@FETCH_STATUS = 0 BEGIN
+			     BEGIN TRY INSERT MSrepl_errors (id) VALUES (10 / (@id - 1)) END TRY BEGIN CATCH INSERT MSrepl_errors (id) VALUES (99) END CATCH
+			     FETCH NEXT FROM c INTO @id
+			 END
+			 CLOSE c; DEALLOCATE c`, errorIDs, "10; 99",
+		},
+		"a cached statement": {
+			`INSERT sys.dm_exec_query_stats (sql_handle) VALUES (0x01); INSERT sys.dm_exec_sql_text (sql_handle, dbid, text) VALUES (0x01, 5, 'x')`,
+			`SELECT t.text, a.value FROM sys.dm_exec_query_stats AS q
+			 CROSS APPLY sys.dm_exec_sql_text(q.sql_handle) AS t CROSS APPLY sys.dm_exec_plan_attributes(q.plan_handle) AS a`, "x 5",
+		},
 		"repeated batch": {"INSERT MSrepl_errors (error_code) VALUES ('1')\nGO 3", errorIDs, "1; 2; 3"},
 		"table variable": {
 			`DECLARE @t TABLE (n int IDENTITY (5, 1) PRIMARY KEY, code int, bonus int DEFAULT 100);
@@ -99,7 +112,7 @@ func TestScenariosChangeSystemTables(t *testing.T) {
 			`IF OBJECT_ID('tempdb..#a') IS NOT NULL THROW 50000, 'early', 1;
 			 CREATE TABLE #a (n int); CREATE INDEX i ON #a (n); INSERT #a VALUES (1), (2); SELECT n * 2 AS m INTO #b FROM #a
 			 GO
-			 IF OBJECT_ID('tempdb..#a') IS NOT NULL INSERT MSrepl_errors (id) SELECT m FROM #b; DROP TABLE #a, #b`, errorIDs, "2; 4",
+			 IF OBJECT_ID('tempdb..#a') IS NOT NULL INSERT MSrepl_errors (id) SELECT * FROM #b; DROP TABLE #a, #b`, errorIDs, "2; 4",
 		},
 		"many rows": {
 			`INSERT MSrepl_commands (command_id) SELECT value FROM GENERATE_SERIES(1, 100);
@@ -205,6 +218,7 @@ func TestScenarioErrorsNameFileAndLine(t *testing.T) {
 		"\nEXEC standin.set_rows 'x'":                                "bad.sql:2: Msg 201",
 		":connect PUB1\nDELETE Sales.dbo.Orders":                     "bad.sql:2: Msg 50000: The stand-in does not model the rows of user tables",
 		"INSERT distribution..MSdistribution_agents (id) VALUES (1)": "bad.sql:1: Msg 2627",
+		"GRANT VIEW SERVER STATE TO nobody":                          "bad.sql:1: Msg 15151",
 		"RAISERROR('stop', 16, 1)":                                   "bad.sql:1: Msg 50000: stop",
 		"BEGIN TRAN\nROLLBACK":                                       "bad.sql:2: Msg 50000: The stand-in does not model ROLLBACK",
 	} {

@@ -81,8 +81,6 @@ func (s *Session) state(name string) (sqltype.Type, value, bool) {
 		return identity, s.lastIdentity, true
 	case "USER_NAME":
 		return sysname, s.userName(), true
-	case "SYSTEM_USER", "ORIGINAL_LOGIN":
-		return sysname, s.login.name, true
 	}
 	return sqltype.Type{}, nil, false
 }
@@ -106,20 +104,14 @@ var metadataFunctions = map[string]struct {
 	"HAS_PERMS_BY_NAME":  {types{text, text, text}, 0, integer, (*Session).hasPermission},
 	"SUSER_SNAME":        {types{sid}, 1, sysname, (*Session).loginName},
 	"SUSER_SID":          {types{text}, 1, sid, func(s *Session, v values) value { return s.loginRow(v).get("sid") }},
-	"SUSER_ID":           {types{text}, 1, integer, func(s *Session, v values) value { return s.loginRow(v).get("principal_id") }},
-	"IS_SRVROLEMEMBER":   {types{text}, 0, integer, func(s *Session, v values) value { return hasRole(s.login, v[0]) }},
 	"IS_MEMBER":          {types{text}, 0, integer, (*Session).isMember},
-	"USER_ID":            {types{text}, 0, integer, (*Session).userID},
 
 	"DATABASE_PRINCIPAL_ID": {types{text}, 0, integer, (*Session).userID},
 
 	"OBJECT_ID":          {types{text, text}, 1, integer, (*Session).objectID},
 	"OBJECT_NAME":        {types{integer, integer}, 1, sysname, func(s *Session, v values) value { return s.objectByID(v).get("name") }},
 	"OBJECT_SCHEMA_NAME": {types{integer, integer}, 1, sysname, (*Session).objectSchema},
-	"OBJECT_DEFINITION":  {types{integer}, 0, text, (*Session).objectDefinition},
-	"OBJECTPROPERTY":     {types{integer, text}, 0, integer, (*Session).objectProperty},
 	"COL_LENGTH":         {types{text, text}, 0, integer, (*Session).columnLength},
-	"COL_NAME":           {types{integer, integer}, 0, sysname, (*Session).columnName},
 	"IDENT_CURRENT":      {types{text}, 0, identity, (*Session).currentIdentity},
 	"SCHEMA_NAME":        {types{integer}, 0, sysname, lookup("schemas", "schema_id", "name")},
 	"SCHEMA_ID":          {types{text}, 0, integer, lookup("schemas", "name", "schema_id")},
@@ -222,9 +214,9 @@ func (s *Session) hasPermission(v values) value {
 	switch keyword(v[1]) {
 	case "DATABASE":
 		db := s.findDatabase(name.Object)
-		return sqltype.FromBool(db != nil && s.enter(db) == nil && s.may(db, permission, "", ""))
+		return sqltype.FromBool(db != nil && s.enter(db) == nil && s.may(db, permission, ""))
 	case "SCHEMA":
-		return sqltype.FromBool(s.may(s.db, permission, name.Object, ""))
+		return sqltype.FromBool(s.may(s.db, permission, name.Object))
 	case "OBJECT":
 		t, object := s.resolve(securable)
 		if t != nil && permission == "SELECT" {
@@ -249,10 +241,6 @@ func (s *Session) loginRow(v values) *row {
 	return s.db.view("server_principals").first("name", append(v, s.login.name)[0])
 }
 
-func hasRole(p *principal, role value) value {
-	return sqltype.FromBool(p != nil && p.roles[query.Fold(role.(string))])
-}
-
 func (s *Session) userName() string {
 	if user := s.user(s.db); user != nil && !s.isAdmin() {
 		return user.name
@@ -267,7 +255,8 @@ func (s *Session) isMember(v values) value {
 	if s.isAdmin() {
 		return sqltype.FromBool(keyword(v[0]) == "DB_OWNER")
 	}
-	return hasRole(s.user(s.db), v[0])
+	user := s.user(s.db)
+	return sqltype.FromBool(user != nil && user.roles[query.Fold(v[0].(string))])
 }
 
 func (s *Session) userID(v values) value {

@@ -32,12 +32,26 @@ func (t *table) afterWrite(r *row) {
 				return db.own("sys.dm_tran_active_transactions").first("transaction_id", r.get("transaction_id")).get("transaction_begin_time")
 			})
 		}
+	case "dm_exec_query_stats", "dm_exec_sql_text":
+		db.describePlan(r.get("sql_handle"))
 	case "triggers":
 		if parent := db.own("sys.objects").first("object_id", r.get("parent_id")); parent != nil && db.own("sys.objects").first("object_id", r.get("object_id")) == nil {
 			db.own("sys.objects").insert(cells{
 				"object_id": r.get("object_id"), "name": r.get("name"), "type": "TR", "is_ms_shipped": r.get("is_ms_shipped"),
 				"schema_id": parent.get("schema_id"), "parent_object_id": r.get("parent_id"),
 			})
+		}
+	}
+}
+
+// describePlan gives a cached statement's plans the database of its text, once both are there.
+func (d *database) describePlan(sqlHandle value) {
+	database := d.own("sys.dm_exec_sql_text").first("sql_handle", sqlHandle).get("dbid")
+	attributes := d.own("sys.dm_exec_plan_attributes")
+	for _, stats := range d.own("sys.dm_exec_query_stats").where("sql_handle", sqlHandle) {
+		stats.fill("plan_handle", func() value { return sqlHandle })
+		if plan := stats.get("plan_handle"); database != nil && attributes.first("plan_handle", plan) == nil {
+			attributes.insert(cells{"plan_handle": plan, "attribute": "dbid", "value": database})
 		}
 	}
 }

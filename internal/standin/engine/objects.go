@@ -105,68 +105,18 @@ func (s *Session) objectSchema(v values) value {
 	return object.table.db.schemaOf(object)
 }
 
-func (s *Session) objectDefinition(v values) value {
-	if !s.mayOnObject(s.db, "VIEW DEFINITION", s.db.object(v[0])) {
-		return nil
-	}
-	definition := func(view string) value { return s.db.view(view).first("object_id", v[0]).get("definition") }
-	return cmp.Or(definition("sql_modules"), definition("check_constraints"), definition("default_constraints"))
-}
-
-var triggerProperties = map[string]string{
-	"EXECISTRIGGERDISABLED": "is_disabled", "EXECISTRIGGERNOTFORREPL": "is_not_for_replication", "EXECISINSTEADOFTRIGGER": "is_instead_of_trigger",
-}
-
-var triggerEventProperties = map[string]string{
-	"EXECISINSERTTRIGGER": "INSERT", "EXECISUPDATETRIGGER": "UPDATE", "EXECISDELETETRIGGER": "DELETE",
-}
-
-func (s *Session) objectProperty(v values) value {
-	object, property := s.objectByID(v[:1]), keyword(v[1])
-	if object == nil {
-		return nil
-	}
-	rowIn := func(view string) *row { return s.db.view(view).first("object_id", v[0]) }
-	if column, ok := triggerProperties[property]; ok {
-		return rowIn("triggers").get(column)
-	}
-	if event, ok := triggerEventProperties[property]; ok {
-		return sqltype.FromBool(s.db.partOf("trigger_events", v[0], "type_desc", event) != nil)
-	}
-	switch property {
-	case "ISMSSHIPPED":
-		return object.get("is_ms_shipped")
-	case "ISUSERTABLE", "ISTABLE":
-		return sqltype.FromBool(rowIn("tables") != nil)
-	case "ISENCRYPTED":
-		return sqltype.FromBool(rowIn("sql_modules") != nil && rowIn("sql_modules").get("definition") == nil)
-	case "TABLEHASIDENTITY":
-		return sqltype.FromBool(rowIn("identity_columns") != nil)
-	case "TABLEISMEMORYOPTIMIZED":
-		if s.server.release.year >= 2014 {
-			return rowIn("tables").get("is_memory_optimized")
-		}
-	}
-	return nil
-}
-
-// partOf finds the row of an object, in a view such as sys.columns, that has a value in a column.
-func (d *database) partOf(view string, objectID value, column string, wanted value) *row {
-	for _, part := range d.view(view).where("object_id", objectID) {
-		if lookupKey(part.get(column)) == lookupKey(wanted) {
-			return part
-		}
-	}
-	return nil
-}
-
 func (s *Session) columnLength(v values) value {
 	t, object := s.resolve(v[0].(string))
 	if t == nil {
 		if object == nil {
 			return nil
 		}
-		return object.table.db.partOf("columns", object.get("object_id"), "name", v[1]).get("max_length")
+		for _, column := range object.table.db.view("columns").where("object_id", object.get("object_id")) {
+			if strings.EqualFold(column.text("name"), v[1].(string)) {
+				return column.get("max_length")
+			}
+		}
+		return nil
 	}
 	i, ok := t.Position(v[1].(string))
 	if !ok || s.missing(t)[i] || s.Strict() && t.Columns[i].Name != v[1] {
@@ -190,10 +140,6 @@ func maxLength(t sqltype.Type) int {
 		return 2 * t.Size
 	}
 	return t.Size
-}
-
-func (s *Session) columnName(v values) value {
-	return s.db.partOf("columns", s.objectByID(v[:1]).get("object_id"), "column_id", v[1]).get("name")
 }
 
 // identityColumn returns a table's row of sys.identity_columns, or nil.

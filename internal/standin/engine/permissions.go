@@ -97,9 +97,9 @@ func (s *Session) user(db *database) *principal {
 	return nil
 }
 
-// may tests a permission on an object, a schema or the database. A deny at any level wins.
-func (s *Session) may(db *database, name, schema, object string) bool {
-	granted, denied := s.databaseVerdict(db, name, query.Fold(schema), query.Fold(object))
+// may tests a permission on a schema or, with none, on the database. A deny at any level wins.
+func (s *Session) may(db *database, name, schema string) bool {
+	granted, denied := s.databaseVerdict(db, name, query.Fold(schema), "")
 	return granted && !denied
 }
 
@@ -194,7 +194,7 @@ func (s *Session) enter(db *database) *sqltype.Error {
 	switch access := db.entry.text("user_access_desc"); {
 	case access == "SINGLE_USER":
 		return sqltype.Errorf(924, "Database '%s' is already open and can only have one user at a time.", name)
-	case access == "RESTRICTED_USER" && !s.may(db, "CONTROL", "", ""):
+	case access == "RESTRICTED_USER" && !s.may(db, "CONTROL", ""):
 		return sqltype.Errorf(923, "Database '%s' is in restricted mode.", name)
 	}
 	if granted, denied := s.databaseVerdict(db, "CONNECT", "", ""); denied || !granted && !db.guest {

@@ -176,7 +176,7 @@ func (s *Session) checkRead(t *table) error {
 	case strings.HasPrefix(needed, "VIEW SERVER") && !s.mayOnServer(needed):
 		refused.Earlier = sqltype.Errorf(300, "%s permission was denied on object 'server', database 'master'.", needed)
 		return refused
-	case strings.HasPrefix(needed, "VIEW DATABASE") && !s.may(s.currentFor(t), needed, "", ""):
+	case strings.HasPrefix(needed, "VIEW DATABASE") && !s.may(s.currentFor(t), needed, ""):
 		refused.Earlier = sqltype.Errorf(262, "%s permission denied in database '%s'.", needed, s.currentFor(t).name())
 		return refused
 	}

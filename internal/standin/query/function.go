@@ -89,7 +89,6 @@ var genericFunctions = map[string]genericFunction{
 	"DATALENGTH": {1, 1, (*translator).dataLength},
 	"SUBSTRING":  {3, 3, (*translator).substring},
 	"CHARINDEX":  {2, 3, (*translator).charIndex},
-	"PATINDEX":   {2, 2, (*translator).patIndex},
 	"REPLACE":    {3, 3, (*translator).replace},
 	"LEFT":       {2, 2, counted(func(s string, n int) string { return cut(s, 1, n) })},
 	"RIGHT":      {2, 2, counted(func(s string, n int) string { return cut(s, length(s)-n+1, n) })},
@@ -98,7 +97,6 @@ var genericFunctions = map[string]genericFunction{
 	"LOWER":      {1, 1, rewriting(strings.ToLower)},
 	"LTRIM":      {1, 1, rewriting(func(s string) string { return strings.TrimLeft(s, " ") })},
 	"RTRIM":      {1, 1, rewriting(func(s string) string { return strings.TrimRight(s, " ") })},
-	"REVERSE":    {1, 1, rewriting(reverse)},
 }
 
 // isNull has the type of its first argument, unlike COALESCE.

@@ -112,8 +112,7 @@ func (t *translator) like(e *tsql.Like, s *scope) string {
 	}), args...).sql
 }
 
-// patternCompiler returns a function that turns LIKE patterns into regular
-// expressions. The first group of each is whatever a leading % matched.
+// patternCompiler returns a function that turns LIKE patterns into regular expressions.
 func (t *translator) patternCompiler(x, y operand) func(pattern, escape string) *regexp.Regexp {
 	if x.collation == "" {
 		x = y
@@ -125,11 +124,7 @@ func (t *translator) patternCompiler(x, y operand) func(pattern, escape string) 
 	compiled := map[string]*regexp.Regexp{}
 	return func(pattern, escape string) *regexp.Regexp {
 		if compiled[pattern] == nil {
-			prefix := "^()"
-			if strings.HasPrefix(pattern, "%") {
-				prefix = "^(.*?)"
-			}
-			expression, err := regexp.Compile(flags + prefix + likeToRegexp(strings.TrimLeft(pattern, "%"), escape) + "$")
+			expression, err := regexp.Compile(flags + "^" + likeToRegexp(pattern, escape) + "$")
 			if err != nil {
 				expression = matchNothing // as SQL Server does with a malformed bracket
 			}

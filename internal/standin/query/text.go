@@ -2,9 +2,7 @@ package query
 
 import (
 	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	"replcheck/internal/standin/sqltype"
 	"replcheck/internal/tsql"
@@ -12,10 +10,7 @@ import (
 
 type types = []sqltype.Type
 
-var (
-	anyTime    = sqltype.Type{Kind: sqltype.DateTime2}
-	offsetTime = sqltype.Type{Kind: sqltype.DateTimeOffset}
-)
+var anyTime = sqltype.Type{Kind: sqltype.DateTime2}
 
 var fixedFunctions = map[string]Function{
 	"LEN": {Parameters: types{sqltype.Text}, Returns: sqltype.Integer, Eval: func(v []sqltype.Value) sqltype.Value {
@@ -30,14 +25,10 @@ var fixedFunctions = map[string]Function{
 		}
 		return tsql.QuoteName(v[0].(string))
 	}},
-	"PARSENAME": {Parameters: types{sqltype.Text, sqltype.Integer}, Returns: sqltype.Sysname, Eval: parseName},
 
 	"YEAR":  partFunction("year"),
 	"MONTH": partFunction("month"),
 	"DAY":   partFunction("day"),
-	"SWITCHOFFSET": {Parameters: types{offsetTime, sqltype.Integer}, Returns: offsetTime, Eval: func(v []sqltype.Value) sqltype.Value {
-		return sqltype.FromTime(sqltype.Time(v[0]).In(time.FixedZone("", 60*int(v[1].(int64)))), sqltype.DateTimeOffset)
-	}},
 }
 
 func character(v []sqltype.Value) sqltype.Value { return string(rune(v[0].(int64))) }
@@ -48,15 +39,6 @@ func stuff(v []sqltype.Value) sqltype.Value {
 		return nil
 	}
 	return cut(s, 1, start-1) + v[3].(string) + cut(s, start+count, len(s))
-}
-
-func parseName(v []sqltype.Value) sqltype.Value {
-	name, err := tsql.ParseName(v[0].(string))
-	part := map[sqltype.Value]string{int64(1): name.Object, int64(2): name.Schema, int64(3): name.Database, int64(4): name.Server}[v[1]]
-	if err != nil || part == "" {
-		return nil
-	}
-	return part
 }
 
 // length counts UTF-16 units, as SQL Server's string functions do.
@@ -70,12 +52,6 @@ func cut(s string, start, count int) string {
 func cutBytes(b []byte, start, count int) []byte {
 	clamp := func(i int) int { return min(max(i, 0), len(b)) }
 	return b[clamp(start-1):clamp(start-1+count)]
-}
-
-func reverse(s string) string {
-	characters := []rune(s)
-	slices.Reverse(characters)
-	return string(characters)
 }
 
 // varying is the type that a string function gives for an argument of type t.
@@ -186,18 +162,6 @@ func (t *translator) charIndex(args []operand) operand {
 		}
 		return int64(start + length(rest[:at[0]])), nil
 	}), sought, text, t.convert(args[2], sqltype.BigInteger))
-}
-
-func (t *translator) patIndex(args []operand) operand {
-	pattern, text := t.text(args[0]), t.text(args[1])
-	compile := t.patternCompiler(pattern, text)
-	return t.compute(sqltype.Integer, strict(func(v []sqltype.Value) (sqltype.Value, error) {
-		match := compile(v[0].(string), "").FindStringSubmatch(v[1].(string))
-		if match == nil {
-			return int64(0), nil
-		}
-		return int64(length(match[1]) + 1), nil
-	}), pattern, text)
 }
 
 func (t *translator) replace(args []operand) operand {

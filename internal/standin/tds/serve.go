@@ -34,7 +34,7 @@ type Request struct {
 // Session answers one connection's requests. ctx ends when the client cancels.
 type Session func(ctx context.Context, request Request) ([]sqltype.Result, error)
 
-// ErrHangUp, from a Session, closes the connection with no answer.
+// ErrHangUp is what a Session returns to close the connection with no answer.
 var ErrHangUp = errors.New("tds: hang up")
 
 // Server speaks TDS on connections that it is handed.
