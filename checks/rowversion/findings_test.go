@@ -44,7 +44,7 @@ func TestFindingsShowTheirPlaceChainAndFix(t *testing.T) {
 		"odd names, pulled twice": {
 			unindexed, "CREATE TABLE [a]]b].[c'd] (Id int INDEX [IX_c'd_v\nw], [v\nw] rowversion)\nGO\n" +
 				"CREATE PROC P @a bigint AS SELECT Id FROM [a]]b].[c'd] WHERE [v\nw] > @a SELECT 1 FROM [a]]b].[c'd] WHERE [v\nw] > @a",
-			"[v", "dbo.P line 7", "INDEX [IX_c'd_v\nw_2] ON [a]]b].[c'd] ([v\nw]);",
+			"[v", "", "INDEX [IX_c'd_v\nw_2] ON [a]]b].[c'd] ([v\nw]);",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -108,8 +108,6 @@ type Write struct {
 	// Sets are the base table's columns that get a value. They are left out for a
 	// script's rows of literals, and for an INSERT whose columns cannot be known.
 	Sets []Output
-	// Captured is set if the statement has an OUTPUT clause.
-	Captured bool
 	// NoRows is set if the statement's condition is provably false.
 	NoRows bool
 }

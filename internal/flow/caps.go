@@ -6,17 +6,18 @@ import (
 	"replcheck/internal/tsql"
 )
 
-// capTest is a condition's comparison of a variable with MIN_ACTIVE_ROWVERSION().
+// capTest is a condition's comparison with MIN_ACTIVE_ROWVERSION().
 type capTest struct {
-	variable *variable
-	// belowIf is the outcome of the condition for which the variable is the lesser.
+	variable *variable // nil if the other side is no variable that holds the newest version
+	// belowIf is the outcome of the condition for which the other side is the lesser.
 	belowIf bool
 }
 
 func (r *run) noteCap(e tsql.Node, op tsql.Op) {
+	r.capTest = capTest{belowIf: op == tsql.OpLt || op == tsql.OpLe || op == tsql.OpEq}
 	tsql.Walk(e, func(node tsql.Node) bool {
 		if v, ok := node.(*tsql.Variable); ok && r.lookup(v.Name).value.isHead() {
-			r.capTest = capTest{r.lookup(v.Name), op == tsql.OpLt || op == tsql.OpLe || op == tsql.OpEq}
+			r.capTest.variable = r.lookup(v.Name)
 		}
 		return true
 	})
@@ -32,10 +33,11 @@ func (r *run) assume(test capTest, outcome bool) {
 
 // isHead reports whether a term is the newest version, of the database or of a table.
 func (t Term) isHead() bool {
-	if t.Kind != Column || t.Extreme != Highest || t.Access.Table == nil {
-		return t.Kind == DBTS
-	}
-	return t.Access.Table.HoldsRowversion(t.Name)
+	return t.isVersion() && (t.Kind == DBTS || t.Extreme == Highest)
+}
+
+func (t Term) isVersion() bool {
+	return t.Kind == DBTS || t.Kind == Column && t.Access.Table != nil && t.Access.Table.HoldsRowversion(t.Name)
 }
 
 func (v Value) isHead() bool { return slices.ContainsFunc(v.terms, Term.isHead) }

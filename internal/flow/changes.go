@@ -236,7 +236,7 @@ func (rel *relation) base(name string) (*Access, string) {
 
 func (r *run) write(c *changed, action tsql.Action, sets []Output) {
 	c.sets = append(c.sets, sets...)
-	w := &Write{Action: action, View: c.target.view, Sets: sets, Captured: c.outputs != nil, NoRows: c.empty}
+	w := &Write{Action: action, View: c.target.view, Sets: sets, NoRows: c.empty}
 	for i := range sets {
 		access, name := c.target.base(sets[i].Name)
 		if sets[i].Name = name; w.Access == nil {

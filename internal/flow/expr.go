@@ -32,6 +32,8 @@ func (r *run) eval(e tsql.Expr, sc *scope) Value {
 		}
 		if n, ok := x.integer(); ok && e.Op == tsql.OpSub {
 			return number(-n)
+		} else if ok && e.Op == tsql.OpBitNot && r.isBit(e.X) {
+			return number(1 - n)
 		}
 	case *tsql.Binary:
 		return arithmetic(e.Op, r.eval(e.Left, sc), r.eval(e.Right, sc))
@@ -50,6 +52,16 @@ func (r *run) eval(e tsql.Expr, sc *scope) Value {
 		r.eval(e.X, sc)
 	}
 	return Value{}
+}
+
+func (r *run) isBit(e tsql.Expr) bool {
+	switch e := tsql.Unparen(e).(type) {
+	case *tsql.Cast:
+		return strings.EqualFold(e.Type.Name, "bit")
+	case *tsql.Variable:
+		return r.lookup(e.Name).dataType == "bit"
+	}
+	return false
 }
 
 func (r *run) literal(e *tsql.Literal) Value {
@@ -206,12 +218,15 @@ func (r *run) evalCase(e *tsql.Case, sc *scope) Value {
 	}
 	verdict := no
 	for _, when := range e.Whens {
+		before := r.capTests
 		if e.Operand != nil {
 			verdict = fold(tsql.OpEq, operand, r.eval(when.Cond, sc))
 		} else {
 			verdict = r.test(when.Cond, sc, position{})
 		}
-		if verdict != no {
+		if below := r.capTests != before && r.capTest.belowIf; below && verdict != no {
+			result = either(result, r.eval(when.Then, sc).with(func(t *Term) { t.Capped = t.Capped || t.isVersion() }))
+		} else if verdict != no {
 			result = either(result, r.eval(when.Then, sc))
 		}
 		if verdict == yes {

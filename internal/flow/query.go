@@ -99,7 +99,9 @@ func (sc *scope) accesses() []*Access {
 
 func (r *run) spec(spec *tsql.QuerySpec, query *tsql.Query, outer *scope) *relation {
 	sc, empty := r.block(spec.From, outer)
-	empty = r.test(spec.Where, sc, position{restricts: true}) == no || empty
+	verdict := r.test(spec.Where, sc, position{restricts: true})
+	empty = empty || verdict == no
+	single := verdict == yes && !empty && (spec.From == nil || len(sc.relations) == 1 && sc.relations[0].oneRow)
 
 	around := r.aggregates
 	r.aggregates = aggregates{}
@@ -110,7 +112,7 @@ func (r *run) spec(spec *tsql.QuerySpec, query *tsql.Query, outer *scope) *relat
 
 	rows.accesses = sc.accesses()
 	aggregated := found.count || found.other
-	rows.oneRow = spec.GroupBy == nil && spec.Having == nil && (aggregated || spec.From == nil && spec.Where == nil)
+	rows.oneRow = spec.GroupBy == nil && spec.Having == nil && (aggregated || single)
 	rows.empty = empty && !rows.oneRow
 	for _, access := range rows.accesses {
 		access.Aggregated = access.Aggregated || aggregated || spec.GroupBy != nil

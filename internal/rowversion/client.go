@@ -2,11 +2,9 @@ package rowversion
 
 import (
 	"slices"
-	"strings"
 
 	"replcheck/internal/facts"
 	"replcheck/internal/flow"
-	"replcheck/internal/tsql"
 )
 
 // handout is a value that goes to the client, which may pass it back as a bound.
@@ -66,7 +64,6 @@ func (d *deriver) resume(pulls []*Pull) {
 			}
 		}
 	}
-	d.anchors = d.anchorHandouts(pulls)
 	for _, pull := range pulls {
 		pull.Lower.Marks = d.resolve(pull, pull.Trace, pull.Lower.Operand().Value)
 		for _, upper := range uppersOf(pull.Access, pull.Column, pull.Lower.Arm) {
@@ -78,6 +75,9 @@ func (d *deriver) resume(pulls []*Pull) {
 				pull.Next = append(pull.Next, mark)
 			}
 		}
+	}
+	d.anchors = d.anchorHandouts(pulls)
+	for _, pull := range pulls {
 		d.askClient(pull)
 	}
 }
@@ -142,7 +142,7 @@ func (d *deriver) choose(pull *Pull, handouts []handout, parameter Mark, upper i
 		}
 		score := 0
 		for _, preferred := range []bool{
-			h.Name != "" && strings.EqualFold(strings.TrimPrefix(h.Name, "@"), strings.TrimPrefix(parameter.Name, "@")),
+			h.Name != "" && bareName(h.Name) == bareName(parameter.Name),
 			!ofOtherTable,
 			// What the pull itself read from a table tells the client where this run began.
 			!slices.ContainsFunc(marks, func(m Mark) bool { return slices.ContainsFunc(pull.Lower.Marks, m.sameSource) }),
@@ -180,115 +180,4 @@ func (p *Pull) returnedVersion() (flow.Term, bool) {
 	return version, p.Trace.Module.Kind != facts.Statement && slices.ContainsFunc(p.Access.Step.Results, func(o flow.Output) bool {
 		return slices.ContainsFunc(o.Value.Terms(), func(t flow.Term) bool { return t.Access == p.Access && t.Name == p.Column })
 	})
-}
-
-// anchorHandouts lists what the modules that pull nothing themselves hand out as a place to resume from.
-func (d *deriver) anchorHandouts(pulls []*Pull) []handout {
-	pulling := map[*flow.Trace]bool{}
-	for _, pull := range pulls {
-		if pull.isTypedAsVersion() || pull.Access.Table == nil && mayHoldVersion(pull.Lower.Operand().Type) {
-			pulling[pull.Trace] = true
-		}
-	}
-	var anchors []handout
-	for _, trace := range d.program.Traces {
-		module := trace.Module
-		typedOnce := module.Cached != nil && module.Cached.Executions == 1
-		if pulling[trace] || d.called[module] || module.Kind == facts.Trigger || typedOnce {
-			continue
-		}
-		all := handoutsOf(trace)
-		for _, h := range all {
-			if h.isAnchor(all) {
-				anchors = append(anchors, h)
-			}
-		}
-	}
-	slices.SortStableFunc(anchors, func(a, b handout) int { return compareModules(a.trace.Module, b.trace.Module) })
-	return anchors
-}
-
-// isAnchor tells a mark for the next pull from a reading for a monitor, and from a row's own token.
-func (h handout) isAnchor(all []handout) bool {
-	terms := h.Value.Terms()
-	i := slices.IndexFunc(terms, func(t flow.Term) bool {
-		return t.Kind == flow.DBTS || t.Kind == flow.MinActive || isVersion(t) && t.Extreme == flow.Highest
-	})
-	switch {
-	case i < 0:
-		return false
-	case namesAnchor(h.Name):
-		return true
-	case h.trace.Module.Kind == facts.Script, namesDiagnostic(h.Name), namesDiagnostic(h.trace.Module.Name.Name):
-		return false
-	case terms[i].Origin != nil && followsOwnWrite(h.trace, terms[i].Origin.Step, nil):
-		return false
-	case h.step != nil && len(h.step.Results) > 2 && !namesAnchor(h.trace.Module.Name.Name):
-		return false
-	}
-	other := map[flow.Kind]flow.Kind{flow.DBTS: flow.MinActive, flow.MinActive: flow.DBTS}[terms[i].Kind]
-	return !slices.ContainsFunc(all, func(sibling handout) bool {
-		return sibling.Name != h.Name && has(sibling.Value, other) && !has(h.Value, other)
-	})
-}
-
-func has(value flow.Value, kind flow.Kind) bool {
-	return slices.ContainsFunc(value.Terms(), func(t flow.Term) bool { return t.Kind == kind })
-}
-
-// followsOwnWrite reports whether a step comes after the run has had rows stamped with a version, since an earlier step if one is given.
-func followsOwnWrite(trace *flow.Trace, step, since *flow.Step) bool {
-	from := 0
-	if since != nil {
-		from = min(since.Index, step.Index)
-	}
-	return slices.ContainsFunc(trace.Steps[from:step.Index+1], func(earlier *flow.Step) bool {
-		return earlier.Reaches(step) && slices.ContainsFunc(earlier.Writes, func(w *flow.Write) bool {
-			table := w.Access.Table
-			return w.Action != tsql.ActionDelete && (w.Access.Kind == flow.Undefined || table != nil && (table.Incomplete || table.RowversionColumn() != nil))
-		})
-	})
-}
-
-// loneAnchors finds @@DBTS where it is handed out or saved for a pull that the input may not show.
-// Nothing but a name can tell that from logging.
-func (d *deriver) loneAnchors(pulls []*Pull) []Mark {
-	// Where a pull's mark is known, whatever else its run saves is not that mark.
-	parameters, resumed := map[string]bool{}, map[*flow.Trace]bool{}
-	for _, pull := range pulls {
-		for _, next := range pull.Next {
-			resumed[next.Trace] = resumed[next.Trace] || !next.guessed
-		}
-		for _, mark := range pull.Lower.Marks {
-			if mark.Kind == flow.Parameter && holdsVersion(pull.Access, pull.Column) {
-				parameters[strings.ToLower(mark.Name)] = true
-			}
-		}
-	}
-	var marks []Mark
-	for _, h := range d.anchors {
-		if namesAnchor(h.Name) || namesAnchor(h.trace.Module.Name.Name) || parameters[strings.ToLower(h.Name)] {
-			marks = append(marks, d.offered(nil, h)...)
-		}
-	}
-	for _, trace := range d.program.Traces {
-		eachSave(trace, func(s save) {
-			if resumed[trace] || !has(s.Value, flow.DBTS) || !s.isAnchor() {
-				return
-			}
-			for _, term := range s.Value.Terms() {
-				if !term.Inexact {
-					marks = append(marks, Mark{Term: term, Trace: trace, Route: []string{s.route()}})
-				}
-			}
-		})
-	}
-	return slices.DeleteFunc(marks, func(m Mark) bool { return !m.countsUncommitted() })
-}
-
-func (s save) isAnchor() bool {
-	table := s.write.Access.Name[strings.LastIndexByte(s.write.Access.Name, '.')+1:]
-	beside := slices.ContainsFunc(s.write.Sets, func(set flow.Output) bool { return has(set.Value, flow.MinActive) })
-	return !beside && s.trace.Module.Kind != facts.Trigger && !namesDiagnostic(s.Name) &&
-		(namesAnchor(s.Name) || namesAnchor(table) && !namesDiagnostic(table))
 }

@@ -59,6 +59,8 @@ func (m Mark) sameSource(other Mark) bool {
 type deriver struct {
 	program *flow.Program
 	saves   map[cell][]save
+	// updated are the columns that change, such as the state of a load, and so are no feed's key.
+	updated map[cell]bool
 	// called are the modules that another stored module runs, so that their arguments are known.
 	called map[*facts.Module]bool
 	// readers are the traces whose pulls start from each column.
@@ -88,7 +90,17 @@ func (s save) route() string {
 
 func (d *deriver) index() {
 	d.saves, d.called = map[cell][]save{}, map[*facts.Module]bool{}
+	d.updated = map[cell]bool{}
 	for _, trace := range d.program.Traces {
+		for _, step := range trace.Steps {
+			for _, write := range step.Writes {
+				if write.Action == tsql.ActionUpdate && write.Access.Kind != flow.Temporary {
+					for _, set := range write.Sets {
+						d.updated[cellOf(write.Access, set.Name)] = true
+					}
+				}
+			}
+		}
 		for _, module := range trace.Calls {
 			d.called[module] = d.called[module] || trace.Module.Name.Schema != ""
 		}
@@ -170,11 +182,11 @@ func (d *deriver) capsOf(pull *Pull, trace *flow.Trace, version flow.Term, path 
 // saved lists what a read of an ordinary column may get.
 func (d *deriver) saved(pull *Pull, trace *flow.Trace, read flow.Term, path []*flow.Access) []Mark {
 	key := cellOf(read.Access, read.Name)
-	ownsMark := slices.ContainsFunc(d.saves[key], func(s save) bool { return s.trace == trace && !s.missesRow(read.Access) })
+	ownsMark := slices.ContainsFunc(d.saves[key], func(s save) bool { return s.trace == trace && !d.missesRow(s, read.Access) })
 	var marks []Mark
 	for _, s := range d.saves[key] {
 		// Feeds that share a table each save their own mark.
-		if s.trace != trace && ownsMark && d.readers[key][s.trace] || s.missesRow(read.Access) {
+		if s.trace != trace && ownsMark && d.readers[key][s.trace] || d.missesRow(s, read.Access) {
 			continue
 		}
 		if d.budget--; d.budget < 0 {
@@ -194,32 +206,20 @@ func (d *deriver) saved(pull *Pull, trace *flow.Trace, read flow.Term, path []*f
 }
 
 // missesRow reports whether a save is provably to another row than the one read: that of another feed.
-func (s save) missesRow(read *flow.Access) bool {
+func (d *deriver) missesRow(s save, read *flow.Access) bool {
 	for _, key := range read.Predicates {
 		if key.Op != tsql.OpEq || len(key.Operands) != 1 {
 			continue
 		}
 		wanted := key.Operands[0].Value
 		value, set := s.write.Set(key.Column)
-		if set && s.write.Action == tsql.ActionInsert && value.Differs(wanted) && !s.changesLater(key.Column) {
+		if set && s.write.Action == tsql.ActionInsert && value.Differs(wanted) && !d.updated[cellOf(read, key.Column)] {
 			return true
 		}
 		if !set && slices.ContainsFunc(s.write.Access.Predicates, func(p flow.Predicate) bool {
 			return p.Op == tsql.OpEq && len(p.Operands) == 1 && strings.EqualFold(p.Column, key.Column) && p.Operands[0].Value.Differs(wanted)
 		}) {
 			return true
-		}
-	}
-	return false
-}
-
-// changesLater reports whether a column is a state that the saving run updates, as in a log of loads, and not a key.
-func (s save) changesLater(column string) bool {
-	for _, step := range s.trace.Steps {
-		for _, write := range step.Writes {
-			if _, set := write.Set(column); set && write.Action == tsql.ActionUpdate && write.Access.SameTable(s.write.Access) {
-				return true
-			}
 		}
 	}
 	return false

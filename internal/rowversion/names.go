@@ -20,3 +20,6 @@ func wordsOf(name string) string {
 func namesAnchor(name string) bool { return anchorName.MatchString(wordsOf(name)) }
 
 func namesDiagnostic(name string) bool { return diagnosticName.MatchString(wordsOf(name)) }
+
+// bareName is the same for a parameter and for a result's column of that name.
+func bareName(name string) string { return strings.ToLower(strings.TrimPrefix(name, "@")) }
