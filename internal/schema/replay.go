@@ -135,12 +135,13 @@ func (s *Session) Run(text source.Text, script *tsql.Script) {
 func (s *Session) count(text source.Text, script *tsql.Script) {
 	s.db.count.Statements += script.Statements - len(script.Unparsed)
 	for _, unparsed := range script.Unparsed {
-		reason := unparsed.Err.Reason
-		if strings.Contains(unparsed.Text(script.Source), gap) {
+		reason, skipped := unparsed.Err.Reason, unparsed.Text(script.Source)
+		switch {
+		case strings.Contains(skipped, gap):
 			reason += "; part of this dynamic SQL is only known when it runs"
-		} else if unparsed.Err.Cause != tsql.CauseEncoding {
-			reason += sqlcmd.Hint(unparsed.Text(script.Source))
-		} else if !strings.Contains(reason, "--encoding") {
+		case unparsed.Err.Cause != tsql.CauseEncoding:
+			reason += sqlcmd.Hint(skipped)
+		case !strings.Contains(reason, "--encoding"):
 			reason += "; name the file's code page with --encoding"
 		}
 		s.Unread(text.Position(int(unparsed.Err.Offset)), reason)
@@ -263,9 +264,4 @@ func (b *batch) locate(name tsql.Name) (*Database, facts.ObjectName) {
 		return b.db, facts.NameOf(name)
 	}
 	return b.replay.Database(name.Database), facts.NameOf(name)
-}
-
-func (b *batch) find(name tsql.Name) *object {
-	db, inside := b.locate(name)
-	return db.find(inside)
 }
