@@ -28,7 +28,7 @@ var nearDeactivation = checks.Check{
 			"critical at 80%. The time left is by the distributor's clock.",
 		Quiet: "An agent that has stopped with nothing to deliver, which is never deactivated. Changes for other publications. A sound " +
 			"agent whose schedule will run it before the critical line.",
-		Confirm: "In the distribution database, with the agent's last xact_seqno from MSdistribution_history:\n" +
+		Confirm: "In the distribution database, putting in the agent's publisher_database_id and its last xact_seqno from MSdistribution_history:\n" +
 			"\tSELECT TOP (1) entry_time FROM dbo.MSrepl_transactions\n" +
 			"\tWHERE publisher_database_id = 1 AND xact_seqno > 0x00 ORDER BY xact_seqno;",
 		Fix: "Get the agent delivering. If that will take longer than the time left, raise max_distretention first with " +
