@@ -75,6 +75,15 @@ func TestScenariosChangeSystemTables(t *testing.T) {
 		"update of an outer side": {
 			"UPDATE e SET error_code = 1 FROM MSarticles a LEFT JOIN MSrepl_errors e ON 1 = 1", errorIDs, "",
 		},
+		"update of the newest row": {
+			`INSERT MSdistribution_history (agent_id) VALUES (1);
+			 WITH newest AS (SELECT TOP 1 * FROM MSdistribution_history ORDER BY [timestamp] DESC) UPDATE newest SET comments = TRIM(STR(42))`,
+			"SELECT LEFT(comments, 2) FROM dbo.MSdistribution_history ORDER BY timestamp", "No; 42",
+		},
+		"delete through a cte": {
+			"WITH c AS (SELECT ROW_NUMBER() OVER (ORDER BY xact_seqno) AS n FROM MSrepl_commands) DELETE FROM c WHERE n > 1",
+			"SELECT article_id FROM dbo.MSrepl_commands", "1",
+		},
 		"delete top":        {"DELETE TOP (1) FROM MSrepl_commands", commands, "1"},
 		"delete with a cte": {"WITH n AS (SELECT MAX(xact_seqno) AS s FROM MSrepl_commands) DELETE c FROM MSrepl_commands c JOIN n ON c.xact_seqno < n.s", commands, "1"},
 		"truncate":          {"TRUNCATE TABLE dbo.MSrepl_commands", commands, "0"},

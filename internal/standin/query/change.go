@@ -23,7 +23,9 @@ type Change struct {
 // Match returns the table that a statement changes and, for each row, its id followed by the values.
 func (r Runner) Match(ctx context.Context, change Change) (name tsql.Name, result sqltype.Result, err error) {
 	result, err = r.run(ctx, func(t *translator) selection {
+		baseTables := map[string]tsql.Name{}
 		for _, definition := range change.With {
+			definition, baseTables[strings.ToLower(definition.Name)] = withRowID(definition, change.Target)
 			t.defineCTE(definition)
 		}
 		s := &scope{}
@@ -33,12 +35,15 @@ func (r Runner) Match(ctx context.Context, change Change) (name tsql.Name, resul
 			sources = append(sources, t.source(change.Target, s))
 			target = s.relations[len(s.relations)-1]
 		}
-		if name = target.table; name.IsZero() || change.Top != nil && change.Top.Percent {
-			check(sqltype.Unsupported("changing rows through a CTE or derived table, or by PERCENT"))
+		id := target.alias + ".id"
+		if name = target.table; name.IsZero() {
+			name, id = baseTables[strings.ToLower(target.name)], target.columns[len(target.columns)-1].sql
 		}
-		matched := selection{items: []operand{{sql: target.alias + ".id"}}, rest: " FROM " + strings.Join(sources, ", ")}
+		if name.IsZero() || change.Top != nil && change.Top.Percent {
+			check(sqltype.Unsupported("changing rows by PERCENT, or through a query other than a CTE on one table"))
+		}
 		// The outer side of a join has rows that are not there to change.
-		matched.rest += " WHERE " + target.alias + ".id IS NOT NULL"
+		matched := selection{items: []operand{{sql: id}}, rest: " FROM " + strings.Join(sources, ", ") + " WHERE " + id + " IS NOT NULL"}
 		if change.Where != nil {
 			matched.rest += " AND " + t.predicate(change.Where, s)
 		}
@@ -49,6 +54,26 @@ func (r Runner) Match(ctx context.Context, change Change) (name tsql.Name, resul
 		return matched
 	})
 	return name, result, err
+}
+
+// rowID names a stored row's id in a select list.
+const rowID = "\x00id"
+
+// withRowID adds a last column of row ids to a CTE that is the target and reads one table, and names that table.
+func withRowID(definition *tsql.CTE, target tsql.Source) (*tsql.CTE, tsql.Name) {
+	ref, isRef := target.(*tsql.TableRef)
+	spec, isSpec := definition.Query.Body.(*tsql.QuerySpec)
+	if !isRef || !isSpec || !strings.EqualFold(ref.Name.Object, definition.Name) || len(spec.From) != 1 || spec.GroupBy != nil {
+		return definition, tsql.Name{}
+	}
+	base, isTable := spec.From[0].(*tsql.TableRef)
+	if !isTable {
+		return definition, tsql.Name{}
+	}
+	cte, q, wider := *definition, *definition.Query, *spec
+	wider.Items = append(slices.Clip(spec.Items), &tsql.SelectItem{X: &tsql.ColumnRef{Name: rowID}})
+	cte.Query, q.Body = &q, &wider
+	return &cte, base.Name
 }
 
 // target finds the item of the FROM clause that a statement names: by its alias, or else by its table.

@@ -23,6 +23,12 @@ var sampleFunctions = map[string]Function{
 	"SPACE": {Parameters: types{sqltype.Integer}, Returns: sqltype.Text, Eval: func(v []sqltype.Value) sqltype.Value {
 		return strings.Repeat(" ", int(max(v[0].(int64), 0)))
 	}},
+	"STR": {Parameters: types{sqltype.BigInteger}, Returns: sqltype.Text, Eval: func(v []sqltype.Value) sqltype.Value {
+		return fmt.Sprintf("%10d", v[0])
+	}},
+	"TRIM": {Parameters: types{sqltype.Text}, Returns: sqltype.Text, Eval: func(v []sqltype.Value) sqltype.Value {
+		return strings.Trim(v[0].(string), " ")
+	}},
 	"DATEFROMPARTS": {Parameters: types{sqltype.Integer, sqltype.Integer, sqltype.Integer}, Returns: sqltype.Type{Kind: sqltype.Date}, Eval: func(v []sqltype.Value) sqltype.Value {
 		return sqltype.FromTime(time.Date(int(v[0].(int64)), time.Month(v[1].(int64)), int(v[2].(int64)), 0, 0, 0, 0, time.UTC), sqltype.Date)
 	}},

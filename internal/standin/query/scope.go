@@ -52,6 +52,9 @@ func (t *translator) sameName(a, b string) bool {
 }
 
 func (t *translator) column(ref *tsql.ColumnRef, innermost *scope) operand {
+	if ref.Name == rowID {
+		return operand{sql: innermost.relations[0].alias + ".id", name: rowID}
+	}
 	for s := innermost; s != nil; s = s.outer {
 		var found []operand
 		var qualifierSeen bool
