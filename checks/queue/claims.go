@@ -75,13 +75,15 @@ func isDefinedElsewhere(estate *facts.Estate, read *flow.Access) bool {
 	return slices.ContainsFunc(schemas, func(s *facts.Schema) bool { return s != nil && s.Table(facts.NameOf(read.Ref.Name)) != nil })
 }
 
+const notInInput = "the table's definition is not in the input, so its indexes are unknown"
+
 // isDefined reports whether all of a table's indexes are known, and says so in the coverage if not.
 func isDefined(p *checks.Pass, read *flow.Access) bool {
 	if read.Table != nil && !read.Table.Incomplete {
 		return true
 	}
 	if read.Kind != flow.Temporary {
-		p.Partial(read.Name, "the table's definition is not in the input, so its indexes are unknown")
+		p.Partial(read.Name, notInInput)
 	}
 	return false
 }

@@ -3,6 +3,7 @@ package queue
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"replcheck/checks"
 	"replcheck/internal/facts"
@@ -27,14 +28,13 @@ var indexParameterized = checks.Check{
 	},
 	Run: func(p *checks.Pass) {
 		r, w := newReporter(p), workload(p)
-		for _, c := range slices.Concat(w.Claims, w.Polls) {
-			if slices.ContainsFunc(queue.Conditions(c.Pick), queue.HasVariable) {
-				isDefined(p, c.Pick)
-			}
+		mismatches, unjudged := w.Mismatches()
+		for _, m := range mismatches {
+			r.inCode(m.Access, m.Predicate.At, mismatched(p, m, codeName(m.Access.Step), origin(m.Access.Step)))
 		}
-		for _, m := range w.Mismatches() {
-			if isDefined(p, m.Access) {
-				r.inCode(m.Access, m.Predicate.At, mismatched(p, m, codeName(m.Access.Step), origin(m.Access.Step)))
+		for _, read := range unjudged {
+			if !strings.Contains(read.Name, "?") { // no input could define a table that is named at run time
+				p.Partial(read.Name, notInInput)
 			}
 		}
 		for _, declared := range p.Settings.Queues {

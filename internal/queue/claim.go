@@ -72,7 +72,7 @@ func (c *Claim) moved() []flow.Predicate {
 			return !other.SameTable(c.Pick) && isNarrowed(other)
 		}
 		// Looking a row up by a value in order to change that value is no claim.
-		return isConstant(p) || p.Op != tsql.OpEq || len(c.Order) > 0 || c.isAtomic() || c.locks()
+		return !isGiven(p) || len(c.Order) > 0 || c.isAtomic() || c.locks()
 	})
 }
 
@@ -108,7 +108,7 @@ func (c *Claim) rotates() bool {
 // scope lists the equalities by which the caller narrows the pick: to a tenant, a queue's name, a customer.
 func (c *Claim) scope() []flow.Predicate {
 	moved := Columns(c.moved())
-	return where(own(c.Pick), func(p flow.Predicate) bool { return p.Op == tsql.OpEq && !isConstant(p) && !has(moved, p.Column) })
+	return where(own(c.Pick), func(p flow.Predicate) bool { return isGiven(p) && !has(moved, p.Column) })
 }
 
 // newestFirst reports whether the pick asks for the latest rows, as a history or a screen does.

@@ -199,7 +199,7 @@ func (w *Workload) Fits(purge *flow.Access) bool {
 	}
 	// A flag or a date leads to a large share of the table. A value that the caller gives leads to a few rows.
 	given := Columns(where(s.predicates, func(p flow.Predicate) bool {
-		return p.Op == tsql.OpEq && !isConstant(p) && typeOf(purge, p.Column) != "bit"
+		return isGiven(p) && typeOf(purge, p.Column) != "bit"
 	}))
 	return slices.ContainsFunc(s.serving(hidden), func(index *facts.Index) bool {
 		held := slices.Concat(index.KeyColumns(), index.Include, Columns(w.filters[index]))

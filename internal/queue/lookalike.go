@@ -12,23 +12,25 @@ import (
 // isReal tells a claim from the other code that picks rows and changes them: a
 // backfill, a purge, the upkeep of one customer's rows.
 func (f *finder) isReal(c *Claim) bool {
-	use, looped, scoped := f.usage(c), inLoop(c.Take.Access.Step), len(c.scope()) > 0
-	handedOver, skips := use&(returned|executed) != 0, c.Hinted("READPAST")
+	scoped, skips := len(c.scope()) > 0, c.Hinted("READPAST")
+	if !c.limited && !skips && (scoped || len(c.moved()) == 0 || joinsNamedRows(c.Pick)) {
+		return false // nearly every UPDATE and DELETE ends here
+	}
+	use, looped := f.usage(c), inLoop(c.Take.Access.Step)
+	handedOver := use&(returned|executed) != 0
 	switch {
 	case c.Pick.Step.Frame.Module.Kind == facts.Script && !c.locks() && use&returned == 0 && (looped || !handedOver):
 		return false // a migration runs once, and alone
 	case !skips && c.newestFirst() && (scoped || !c.locks() && !handedOver):
 		return false
-	case c.deletes() && handedOver:
-		return c.limited || skips
 	case c.deletes():
-		return c.isSingle() && !c.isAtomic() && (c.locks() || use != 0 && len(Conditions(c.Pick)) == 0)
+		return handedOver || c.isSingle() && !c.isAtomic() && (c.locks() || use != 0 && len(Conditions(c.Pick)) == 0)
 	case !skips && scoped && f.isLookup(c):
 		return false
 	case len(c.moved()) == 0 && !c.rotates(): // only the lock keeps other workers off the row
 		headOfState := len(c.Order) > 0 && !scoped && slices.ContainsFunc(own(c.Pick), isConstant)
 		return c.limited && use != 0 && (skips || c.locks() && headOfState)
-	case !c.limited && !skips && (scoped || use == 0):
+	case !c.limited && !skips && use == 0:
 		return false
 	case c.locks():
 		return use != 0 || !looped || c.isSingle()
@@ -39,6 +41,14 @@ func (f *finder) isReal(c *Claim) bool {
 	}
 	// With ORDER BY NEWID() it draws a sample.
 	return !looped && c.signs() || !scoped && !c.isAtomic() && c.isSingle() && c.marks() && !mentions(c.Pick.Step.Stmt, "NEWID")
+}
+
+// joinsNamedRows reports whether the caller narrows a read by way of another table.
+func joinsNamedRows(read *flow.Access) bool {
+	return slices.ContainsFunc(read.Predicates, func(p flow.Predicate) bool {
+		other := joined(read, p)
+		return other != nil && slices.ContainsFunc(own(other), isGiven)
+	})
 }
 
 // laneColumn is named for a division of the work, which many waiting rows share.

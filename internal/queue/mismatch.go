@@ -18,17 +18,23 @@ type Mismatch struct {
 	Forced bool
 }
 
-// Mismatches lists them, each piece of code once, as it is most directly reached.
-func (w *Workload) Mismatches() []Mismatch {
+// Mismatches lists them, each piece of code once, as it is most directly reached. The
+// unjudged reads compare a variable with a column of a table whose indexes are not all known.
+func (w *Workload) Mismatches() (found []Mismatch, unjudged []*flow.Access) {
 	type identity struct {
 		at    flow.Place
 		index *facts.Index
 	}
-	var found []Mismatch
 	seen := map[identity]int{}
 	for _, trace := range w.program.Traces {
 		for _, step := range trace.Steps {
 			for _, read := range step.Reads {
+				if read.Kind == flow.Undefined || read.Table != nil && read.Table.Incomplete {
+					if slices.ContainsFunc(read.Predicates, HasVariable) && w.isCompiledForReuse(step) {
+						unjudged = append(unjudged, read)
+					}
+					continue
+				}
 				m, ok := w.Mismatch(read)
 				if !ok {
 					continue
@@ -42,13 +48,12 @@ func (w *Workload) Mismatches() []Mismatch {
 			}
 		}
 	}
-	return found
+	return found, unjudged
 }
 
 // Mismatch judges one read.
 func (w *Workload) Mismatch(read *flow.Access) (Mismatch, bool) {
-	filtered := func(index *facts.Index) bool { return index.Filter != "" }
-	if read.Table == nil || !slices.ContainsFunc(read.Table.Indexes, filtered) || !w.isCompiledForReuse(read.Step) {
+	if read.Table == nil || !w.testsFilterColumn(read) || !w.isCompiledForReuse(read.Step) {
 		return Mismatch{}, false
 	}
 	whole := w.search(read)
@@ -71,6 +76,18 @@ func (w *Workload) Mismatch(read *flow.Access) (Mismatch, bool) {
 		}
 	}
 	return Mismatch{}, false
+}
+
+// testsFilterColumn is a quick test that nearly every read fails.
+func (w *Workload) testsFilterColumn(read *flow.Access) bool {
+	for _, index := range read.Table.Indexes {
+		for _, filter := range w.filters[index] {
+			if len(filter.Operands) > 0 && (slices.ContainsFunc(read.Predicates, on(filter.Column)) || slices.ContainsFunc(read.Alternatives, on(filter.Column))) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isHandledApart reports whether a step is in the ELSE of an IF that catches the filter's value.

@@ -47,6 +47,9 @@ func isConstant(p flow.Predicate) bool {
 	return ok
 }
 
+// isGiven reports whether a predicate asks for a value that is known only at run time.
+func isGiven(p flow.Predicate) bool { return p.Op == tsql.OpEq && !isConstant(p) }
+
 // HasVariable reports whether the optimizer sees a variable or parameter in a predicate.
 func HasVariable(p flow.Predicate) bool {
 	return slices.ContainsFunc(p.Operands, func(operand flow.Operand) bool { return operand.Variable })
