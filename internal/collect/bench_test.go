@@ -34,6 +34,15 @@ func init() {
 	os.Exit(0)
 }
 
+// subscribers is a scenario that adds continuous push subscriptions to a publication, at a position or up to date.
+func subscribers(publication string, count int, position string) string {
+	script := "USE distribution;\n"
+	for i := range count {
+		script += fmt.Sprintf("EXEC standin.add_subscription N'%s', N'SHOP%d', N'%[1]s%[3]s', @xact_seqno = %[3]s;\n", publication, i, position)
+	}
+	return script
+}
+
 // largeDistributor makes DIST1 publish 50 databases of its own. Each has 20 tables, 100 modules and
 // 20 agents: a Log Reader, a Snapshot Agent and 18 Distribution Agents, of which one is ten hours behind.
 func largeDistributor(b *testing.B) *standin.Estate {

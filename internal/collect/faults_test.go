@@ -120,13 +120,16 @@ func (tr *trial) spoil(t *testing.T, server *standin.Server, query *queries.Quer
 	}
 
 	r := judge(estate)
+	needs := map[string][]facts.Kind{}
+	for _, check := range catalog.All() {
+		needs[check.ID] = check.Needs
+	}
 	for _, c := range r.Coverage {
-		check, _ := catalog.Find(c.Check)
 		if c.Status == checks.NotChecked && !slices.ContainsFunc(reasons, func(reason string) bool { return strings.Contains(c.Reason, reason) }) && !foundation {
 			t.Errorf("%s on %s: %s is not checked for another reason: %s", kind, server.Name(), c.Check, c.Reason)
 		}
 		if c.Status == checks.Checked && c.Server == spoiled.Name {
-			for _, need := range check.Needs {
+			for _, need := range needs[c.Check] {
 				if !spoiled.Outcome(spoiled.Database(c.Database), need).Usable() {
 					t.Errorf("%s on %s: %s passed without %s", kind, server.Name(), c.Check, need)
 				}

@@ -102,8 +102,8 @@ func TestNamedDatabasesAreTheOnlyOnesEntered(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 
-	options.Databases = []string{"Wnated"}
-	if _, err := collect.Estate(t.Context(), options); err == nil || !strings.Contains(err.Error(), "Wnated") {
+	options.Databases = []string{"Missing"}
+	if _, err := collect.Estate(t.Context(), options); err == nil || !strings.Contains(err.Error(), "Missing") {
 		t.Errorf("got %v", err)
 	}
 }

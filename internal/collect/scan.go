@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -48,19 +49,20 @@ func scanRows[Row any](rows *sql.Rows, zone *time.Location) ([]Row, error) {
 
 // fieldFor finds the index path of the field that a column fills.
 func fieldFor(row reflect.Type, column string) []int {
-	plain := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+	wanted := strings.ToLower(strings.ReplaceAll(column, "_", ""))
 	var nested []int
 	for _, field := range reflect.VisibleFields(row) {
 		if field.Anonymous || !field.IsExported() {
 			continue
 		}
 		tag, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if tag == column || plain(field.Name) == plain(column) {
+		rest, begins := strings.CutPrefix(wanted, strings.ToLower(field.Name))
+		if tag == column || begins && rest == "" {
 			return field.Index
 		}
-		if rest, ok := strings.CutPrefix(plain(column), plain(field.Name)); ok && field.Type.Kind() == reflect.Struct {
+		if begins && field.Type.Kind() == reflect.Struct {
 			if inner := fieldFor(field.Type, rest); inner != nil {
-				nested = append(field.Index[:len(field.Index):len(field.Index)], inner...)
+				nested = slices.Concat(field.Index, inner)
 			}
 		}
 	}
@@ -112,8 +114,8 @@ func assign(field reflect.Value, value any) error {
 		}
 		return convert(value, field.SetBool)
 	case field.CanInt():
-		if real, ok := value.(float64); ok {
-			value = strconv.FormatFloat(real, 'f', 0, 64)
+		if number, ok := value.(float64); ok {
+			value = strconv.FormatFloat(number, 'f', 0, 64)
 		}
 		return convert(value, field.SetInt)
 	case field.CanFloat():

@@ -97,7 +97,7 @@ func TestFailuresDoNotQuoteSecrets(t *testing.T) {
 	servers := withSecrets(t)
 	servers.Server("DIST1").Inject(standin.Fault{Kind: standin.ErrorAfterRows, When: is(queries.Named("jobs"))})
 	servers.Server("PUB1").Inject(standin.Fault{Kind: standin.Drop, When: is(queries.Named("modules"))})
-	apply(t, servers, "USE Sales; INSERT sys.dm_exec_plan_attributes (plan_handle, attribute, value) SELECT plan_handle, 'dbid', N'Zebulon' FROM sys.dm_exec_query_stats;", "PUB1")
+	apply(t, servers, "UPDATE sys.dm_exec_plan_attributes SET value = N'Zebulon';", "PUB1")
 	written := everythingWritten(t, servers, "-S", standin.Dead(t), "-S", standin.Garbage(t))
 	written += everythingWritten(t, servers, "-P", "Hunter2 mistyped")
 	wantNone(t, written, passwords, rowValues)

@@ -10,9 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"replcheck/checks"
 	"replcheck/checks/checktest"
 	"replcheck/internal/cli/clitest"
 	"replcheck/internal/collect"
+	"replcheck/internal/facts"
 	"replcheck/internal/standin"
 	"replcheck/internal/tsql"
 	queries "replcheck/sql"
@@ -181,8 +183,26 @@ func TestAModuleWithNoDefinitionIsNotChecked(t *testing.T) {
 	r := scan(t, servers)
 	wantGap(t, r, "dbo.PullVisits", "encrypted")
 	for _, c := range r.Coverage {
-		if c.Status == "not_checked" && c.Object != "dbo.PullVisits" {
+		if c.Status == checks.NotChecked && c.Object != "dbo.PullVisits" {
 			t.Errorf("%+v", c)
 		}
+	}
+}
+
+func TestAListThatReachesItsCapIsPartial(t *testing.T) {
+	t.Parallel()
+	limit := queries.Named("query_store").Cap
+	for rows, want := range map[int]facts.Status{limit: facts.Complete, limit + 1: facts.Truncated} {
+		servers := standin.Start(t, fmt.Sprintf(`:connect PUB1
+			USE Sales;
+			INSERT sys.query_store_query_text (query_sql_text) SELECT N'SELECT Total FROM dbo.Orders WHERE OrderID = 1' FROM GENERATE_SERIES(1, %d);
+			INSERT sys.query_store_query (query_text_id, object_id) SELECT query_text_id, 0 FROM sys.query_store_query_text;`, rows))
+		estate := checktest.Collect(t, checktest.Options(t, servers))
+		r := judge(estate)
+		said := strings.Contains(strings.Join(r.GapLines(checks.Partial), "\n"), "only the first 500 rows")
+		if got := estate.Server("PUB1").Database("Sales").Reads[facts.StoredStatements]; got.Status != want || said != (want == facts.Truncated) {
+			t.Errorf("%d rows: %+v, partial: %q", rows, got, r.GapLines(checks.Partial))
+		}
+		wantGreen(t, r)
 	}
 }

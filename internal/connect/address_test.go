@@ -8,7 +8,7 @@ import (
 func TestAddressesAsTyped(t *testing.T) {
 	for text, want := range map[string]Address{
 		"db1":                  {Host: "db1"},
-		" db1.corp , 1444 ":    {Host: "db1.corp", Port: 1444},
+		"  db1.corp , 1444  ":  {Host: "db1.corp", Port: 1444},
 		"TCP:db1,1444":         {Host: "db1", Port: 1444},
 		"db1:1444":             {Host: "db1", Port: 1444},
 		`tcp:db1\SQL_2$`:       {Host: "db1", Instance: "SQL_2$"},
