@@ -36,13 +36,24 @@ var claimRace = checks.Check{
 			}
 			take := c.Take.Access.Step
 			r.inCode(c.Pick, c.Pick.At, checks.Finding{
-				Title:    fmt.Sprintf("Two workers running %s can claim the same row of %s", codeName(c.Pick.Step), c.Pick.Name),
+				Title:    fmt.Sprintf("Two workers running %s can claim the same row of %s", runner(c), c.Pick.Name),
 				Detail:   raceDetail(c),
 				Evidence: append(picks(c), checks.List("taken_at", take.Chain()).Saying(strings.Join(take.Chain(), " -> "))),
 				Fix:      raceFix(c),
 			})
 		}
 	},
+}
+
+// runner names the code that runs both halves of a claim.
+func runner(c *queue.Claim) string {
+	frame := c.Pick.Step.Frame
+	if frame.Module != c.Take.Access.Step.Frame.Module {
+		for frame.Caller != nil {
+			frame = frame.Caller
+		}
+	}
+	return moduleName(frame.Module)
 }
 
 func raceDetail(c *queue.Claim) string {
@@ -81,10 +92,12 @@ func raceFix(c *queue.Claim) checks.Fix {
 	case pick.Transaction != 0 && pick.Transaction == take.Transaction:
 		fix.SQL = asClaim(pick, hinted)
 	case taking != "" && pick.Frame == take.Frame:
-		if take.Index > pick.Index+1 || take.Branch != pick.Branch {
-			hinted += "\n-- Keep what stands between the two, with no COMMIT on the way."
+		if between, _ := pick.SQL(tsql.Span{Start: pick.Stmt.Pos().End, End: take.Stmt.Pos().Start}); strings.Trim(between, "; \t\r\n") != "" {
+			hinted += "\n-- Keep what stands between the two. Commit on the way only before leaving."
 		}
 		fix.SQL = asClaim(pick, "BEGIN TRANSACTION;", hinted, taking, "COMMIT;")
+	default:
+		fix.SQL = asClaim(pick, checks.Comment("Begin a transaction before this runs, and commit after "+strings.Join(take.Chain(), " -> ")), hinted)
 	}
 	return fix
 }

@@ -107,9 +107,10 @@ func claimant(c *queue.Claim) string {
 	return "The claim in " + codeName(c.Pick.Step)
 }
 
-// codeName leaves out a cached statement's name, which is only a hash.
-func codeName(step *flow.Step) string {
-	module := step.Frame.Module
+func codeName(step *flow.Step) string { return moduleName(step.Frame.Module) }
+
+// moduleName leaves out a cached statement's name, which is only a hash.
+func moduleName(module *facts.Module) string {
 	if module.Kind == facts.Statement {
 		return "an application's statement"
 	}

@@ -73,6 +73,9 @@ SELECT TOP 1 @Id = Id FROM dbo.Jobs WHERE Status = 1;
 	if f.Location.Line != 5 || f.Location.Column != 28 || chain.Text != "dbo.Take line 8 -> dbo.Peek line 5" || taken.Text != "dbo.Take line 9" {
 		t.Errorf("got %d:%d, %q and %q", f.Location.Line, f.Location.Column, chain.Text, taken.Text)
 	}
+	if !strings.Contains(f.Title, "running dbo.Take") || !strings.HasPrefix(f.Fix.SQL, "-- In dbo.Peek\n-- Begin a transaction") {
+		t.Errorf("got %q and %q", f.Title, f.Fix.SQL)
+	}
 }
 
 func TestClaimsOfOneQueueShareAnIndexFinding(t *testing.T) {

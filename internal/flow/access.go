@@ -78,11 +78,16 @@ type Predicate struct {
 	Wrapped bool
 	// Arm numbers the operands of OR within a step. It is 0 outside an OR.
 	Arm int
+	// Or is the OR that Arm is an operand of, unless that stands under another.
+	Or  Or
 	At  Site
 	SQL string // the whole comparison as written
 	// Subject is the column's side of it.
 	Subject string
 }
+
+// Or is one chain of ORs in a step, with its number of operands.
+type Or struct{ ID, Arms int32 }
 
 // Operand is what a column is compared with.
 type Operand struct {

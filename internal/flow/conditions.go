@@ -27,6 +27,7 @@ type position struct {
 	restricts bool // it is part of WHERE or ON
 	negated   bool
 	arm       int // the operand of OR that it is in
+	or        Or
 }
 
 var (
@@ -115,7 +116,11 @@ func (r *run) connect(e *tsql.Binary, sc *scope, at position) truth {
 		return both(r.test(e.Left, sc, at), r.test(e.Right, sc, at))
 	}
 	verdict := no
-	for _, operand := range tsql.Operands(e, e.Op) {
+	operands := tsql.Operands(e, e.Op)
+	if at.or = (Or{}); at.arm == 0 {
+		at.or = Or{ID: int32(r.arms + 1), Arms: int32(len(operands))}
+	}
+	for _, operand := range operands {
 		r.arms++
 		at.arm = r.arms
 		verdict = oneOf(verdict, r.test(operand, sc, at))
@@ -273,7 +278,7 @@ func (r *run) restrict(e tsql.Expr, x side, op tsql.Op, others []side, at positi
 		if access.Step != r.step || access.index < r.floor {
 			return
 		}
-		p := Predicate{Column: column, Op: op, Wrapped: wrapped, Arm: at.arm, At: r.at(e), SQL: r.sql(e), Subject: r.sql(x.expr)}
+		p := Predicate{Column: column, Op: op, Wrapped: wrapped, Arm: at.arm, Or: at.or, At: r.at(e), SQL: r.sql(e), Subject: r.sql(x.expr)}
 		p.Operands = make([]Operand, len(others))
 		for i, other := range others {
 			p.Operands[i] = other.Operand

@@ -142,12 +142,12 @@ func (s search) serving(least match) []*facts.Index {
 	})
 }
 
-// isServed reports whether an index serves the search or, for some column under an OR, each operand that tests it.
+// isServed reports whether an index serves the search, or each operand of one of its ORs. An
+// optional test counts if the plan is made for its value, or there is nothing else to index.
 func (s search) isServed(least match) bool {
-	return len(s.serving(least)) > 0 || slices.ContainsFunc(Columns(s.access.Alternatives), func(column string) bool {
-		return !slices.ContainsFunc(where(s.access.Alternatives, on(column)), func(p flow.Predicate) bool {
-			return len(s.within(p.Arm).serving(least)) == 0
-		})
+	return len(s.serving(least)) > 0 || slices.ContainsFunc(ors(s.access), func(or []flow.Predicate) bool {
+		return (isWhole(or) || s.recompiled || len(own(s.access)) == 0) &&
+			!slices.ContainsFunc(arms(or), func(arm int) bool { return len(s.within(arm).serving(least)) == 0 })
 	})
 }
 

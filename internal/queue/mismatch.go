@@ -61,10 +61,13 @@ func (w *Workload) Mismatch(read *flow.Access) (Mismatch, bool) {
 		return Mismatch{}, false
 	}
 	searches := []search{whole}
-	// "@Status IS NULL OR Status = @Status" tests no other column of the table.
-	for _, p := range read.Alternatives {
-		if !slices.ContainsFunc(read.Alternatives, func(q flow.Predicate) bool { return q.Arm == p.Arm-1 || q.Arm == p.Arm+1 }) {
-			searches = append(searches, whole.within(p.Arm))
+	for _, or := range ors(read) {
+		if len(arms(or)) == 1 { // an optional test: @Status IS NULL OR Status = @Status
+			optional := whole.within(or[0].Arm)
+			if len(optional.serving(matched)) > 0 {
+				return Mismatch{}, false
+			}
+			searches = append(searches, optional)
 		}
 	}
 	for _, s := range searches {

@@ -207,22 +207,50 @@ func sameDirection(a, b tsql.Op) bool {
 
 // settled lists the predicates that hold for each row, with "a = 1 OR a = 2" read as "a IN (1, 2)".
 func settled(access *flow.Access) []flow.Predicate {
-	others := access.Alternatives
-	if len(others) < 2 {
-		return access.Predicates
-	}
-	list := others[0]
-	list.Arm, list.Operands = 0, nil
-	var written []string
-	for i, p := range others {
-		if p.Op != tsql.OpEq || !on(list.Column)(p) || p.Wrapped || p.Arm != others[0].Arm+i {
-			return access.Predicates
+	all := slices.Clip(access.Predicates)
+	for _, or := range ors(access) {
+		list := or[0]
+		if !isWhole(or) || len(or) != int(list.Or.Arms) ||
+			slices.ContainsFunc(or, func(p flow.Predicate) bool { return p.Op != tsql.OpEq || !on(list.Column)(p) || p.Wrapped }) {
+			continue
 		}
-		list.Operands, written = append(list.Operands, p.Operands...), append(written, p.SQL)
+		list.Arm, list.Operands = 0, nil
+		var written []string
+		for _, p := range or {
+			list.Operands, written = append(list.Operands, p.Operands...), append(written, p.SQL)
+		}
+		list.SQL = "(" + strings.Join(written, " OR ") + ")"
+		all = append(all, list)
 	}
-	list.SQL = "(" + strings.Join(written, " OR ") + ")"
-	return append(slices.Clip(access.Predicates), list)
+	return all
 }
+
+// ors groups a read's alternatives by the outermost OR that they are operands of.
+func ors(access *flow.Access) [][]flow.Predicate {
+	var groups [][]flow.Predicate
+	for _, p := range access.Alternatives {
+		switch last := len(groups) - 1; {
+		case p.Or.ID == 0:
+		case last >= 0 && groups[last][0].Or == p.Or:
+			groups[last] = append(groups[last], p)
+		default:
+			groups = append(groups, []flow.Predicate{p})
+		}
+	}
+	return groups
+}
+
+// arms lists the operands of an OR that test the table.
+func arms(or []flow.Predicate) []int {
+	list := make([]int, len(or))
+	for i, p := range or {
+		list[i] = p.Arm
+	}
+	return slices.Compact(list)
+}
+
+// isWhole reports whether every operand of an OR tests the table, unlike in "@Id IS NULL OR Id = @Id".
+func isWhole(or []flow.Predicate) bool { return len(arms(or)) == int(or[0].Or.Arms) }
 
 func typeOf(access *flow.Access, column string) string {
 	if access.Table == nil || access.Table.Column(column) == nil {
