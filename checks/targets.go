@@ -71,6 +71,9 @@ func targetsOn(scope Scope, server *facts.Server, estate *facts.Estate) []target
 		if !db.Skipped && scope.includes(db) {
 			t := whole
 			t.name.Database, t.database, t.schema = db.Name, db, db.Schema
+			if primary := estate.PrimaryOf(db); scope == EachDistribution && primary != nil {
+				t.status, t.reason = NotApplicable, "its agents are checked on the primary, "+primary.Name
+			}
 			targets = append(targets, t)
 		}
 	}

@@ -16,24 +16,13 @@ var stateFacts = []facts.Kind{facts.Agents, facts.DistributedPubs, facts.AgentSu
 
 func withState(more ...facts.Kind) []facts.Kind { return slices.Concat(stateFacts, more) }
 
-// eachAgent runs a judgement on the agents of a distribution database. A secondary
-// replica has the same agents as its primary, so they are judged on only one.
+// eachAgent runs a judgement on the agents of a distribution database.
 func eachAgent(judge func(*checks.Pass, *replication.Agent)) func(*checks.Pass) {
 	return func(p *checks.Pass) {
-		for _, a := range agentsOf(p) {
+		for _, a := range checks.Distributor(p).Agents {
 			judge(p, a)
 		}
 	}
-}
-
-func agentsOf(p *checks.Pass) []*replication.Agent {
-	for _, other := range checks.Topology(p).Distributors {
-		if p.Database.IsSecondary && !other.Database.IsSecondary && other.Database.GroupDatabaseID == p.Database.GroupDatabaseID {
-			p.NotApplicable("its agents are checked on the primary, " + other.Server.Name)
-			return nil
-		}
-	}
-	return checks.Distributor(p).Agents
 }
 
 // jobRead reports whether groups were read where an agent's job is, and records why not.

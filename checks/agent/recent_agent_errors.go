@@ -33,7 +33,7 @@ var recentErrors = checks.Check{
 const failedValidation = 20574
 
 func judgeRecentErrors(p *checks.Pass) {
-	agents := agentsOf(p)
+	agents := checks.Distributor(p).Agents
 	accounted := map[int64]bool{}
 	for _, a := range agents {
 		recent := slices.DeleteFunc(slices.Clone(a.Errors), func(e facts.LoggedError) bool { return a.Distributor.Since(e.Time) >= facts.ErrorWindow })

@@ -106,7 +106,8 @@ func TestMaintenanceJobs(t *testing.T) {
 		{Name: "a distributor needs no expiry job", Scenario: "DELETE msdb.dbo.sysjobs WHERE category_id = 17;"},
 		{Name: "a publisher does", Scenario: ":connect PUB1\nDELETE msdb.dbo.sysjobs;", Servers: []string{"PUB1"}, Want: want("note", maintenanceJob)},
 		{Name: "alert responses are off", Scenario: "EXEC standin.add_job N'Reinitialize', 18, N'EXEC sys.sp_MSreinit_failed_subscriptions'; UPDATE msdb.dbo.sysjobs SET enabled = 0" + ofCategory(18)},
-		{Name: "nothing is published yet", Scenario: "DELETE MSpublications; UPDATE msdb.dbo.sysjobs SET enabled = 0;"},
+		{Name: "nothing is published yet", Scenario: "DELETE MSpublications; DELETE MSpublisher_databases; DELETE MSsubscriptions; DELETE MSdistribution_agents;" +
+			"DELETE MSlogreader_agents; DELETE MSsnapshot_agents; UPDATE msdb.dbo.sysjobs SET enabled = 0;"},
 		{Name: "a secondary replica", Scenario: onSecondary},
 	}...)
 }

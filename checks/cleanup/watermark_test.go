@@ -110,6 +110,12 @@ func TestWatermarkHeld(t *testing.T) {
 			Scenario: arrived(14*day) + "\nGO\nEXEC standin.add_subscription N'Customers', N'SUB2', @every_minutes = 0, @xact_seqno = 0x00000040000000880008;\nGO 11\n",
 		},
 		{
+			Name: "once for a primary and its readable secondary", Want: critical, Servers: []string{"DIST1", "DIST2"}, Never: []string{"DIST2"},
+			Scenario: arrived(14*day) + "DECLARE @group uniqueidentifier = NEWID(); UPDATE sys.databases SET group_database_id = @group WHERE is_distributor = 1;" +
+				"\n:connect DIST2\nEXEC standin.add_distribution_db N'distribution'; USE distribution;" + monthly + arrived(14*day) +
+				onSecondary + "UPDATE sys.databases SET group_database_id = @group WHERE is_distributor = 1;",
+		},
+		{
 			Name: "failed", Want: critical, Says: []string{"it has failed"}, Never: []string{"sp_start_job"},
 			Scenario: arrived(14*day) + "UPDATE MSdistribution_history SET runstatus = 6 WHERE agent_id = 2;",
 		},

@@ -42,7 +42,7 @@ func (a *app) watermark(c *cli.Context) error {
 	var watermarks []*replication.Watermark
 	for _, d := range replication.Survey(estate).Distributors {
 		unread := func(kind facts.Kind) bool { return !d.Server.Outcome(d.Database, kind).Usable() }
-		if !d.Database.Skipped && !slices.ContainsFunc(whole.Needs, unread) {
+		if !d.Database.Skipped && estate.PrimaryOf(d.Database) == nil && !slices.ContainsFunc(whole.Needs, unread) {
 			watermarks = append(watermarks, d.Watermarks...)
 		}
 	}

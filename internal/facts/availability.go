@@ -67,3 +67,18 @@ func (s *Server) KnownAs(db *Database, name DatabaseName) bool {
 	return strings.EqualFold(name.Database, db.Name) &&
 		slices.ContainsFunc(s.NamesOf(db), func(own DatabaseName) bool { return strings.EqualFold(own.Server, name.Server) })
 }
+
+// PrimaryOf finds the scanned server that has the primary of a secondary database. It is nil for any other database.
+func (e *Estate) PrimaryOf(secondary *Database) *Server {
+	if !secondary.IsSecondary || secondary.GroupDatabaseID == "" {
+		return nil
+	}
+	for _, server := range e.Servers {
+		for _, db := range server.Databases {
+			if !db.IsSecondary && !db.Skipped && db.GroupDatabaseID == secondary.GroupDatabaseID {
+				return server
+			}
+		}
+	}
+	return nil
+}
