@@ -28,6 +28,7 @@ OUTER APPLY (
 WHERE t.objectid IS NULL
   AND DATALENGTH(t.text) <= 32000
   AND t.text NOT LIKE N'%-- Purpose: %-- Facts: %'
-  AND (UPPER(t.text) LIKE N'%WHERE%' OR UPPER(t.text) LIKE N'%TOP%' OR UPPER(t.text) LIKE N'%DBTS%')
+  AND (UPPER(t.text) LIKE N'%WHERE%' OR UPPER(t.text) LIKE N'%TOP%' OR UPPER(t.text) LIKE N'%DBTS%'
+       OR UPPER(t.text) LIKE N'%MIN[_]ACTIVE%')
 ORDER BY busiest.cpu DESC
 OPTION (MAXDOP 1);

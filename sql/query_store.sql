@@ -17,6 +17,7 @@ FROM (
 ) AS recent
 JOIN sys.query_store_query_text AS t ON t.query_text_id = recent.query_text_id
 WHERE DATALENGTH(t.query_sql_text) <= 32000
-  AND (UPPER(t.query_sql_text) LIKE N'%WHERE%' OR UPPER(t.query_sql_text) LIKE N'%TOP%' OR UPPER(t.query_sql_text) LIKE N'%DBTS%')
+  AND (UPPER(t.query_sql_text) LIKE N'%WHERE%' OR UPPER(t.query_sql_text) LIKE N'%TOP%' OR UPPER(t.query_sql_text) LIKE N'%DBTS%'
+       OR UPPER(t.query_sql_text) LIKE N'%MIN[_]ACTIVE%')
 ORDER BY recent.last_execution_time DESC
 OPTION (MAXDOP 1);

@@ -92,3 +92,29 @@ CREATE PROC Lag AS SELECT @@DBTS, MIN_ACTIVE_ROWVERSION()`).Schemas[0]
 		t.Errorf("got %v", names)
 	}
 }
+
+func TestApplicationSQLInThePlanCache(t *testing.T) {
+	t.Parallel()
+	const pull = `:connect PUB1
+USE Sales;
+CREATE TABLE dbo.T (Id int, Rv rowversion);
+EXEC standin.cache_statement N'(@p0 binary(8),@p1 binary(8))SELECT Id FROM dbo.T WHERE Rv >= @p0 AND Rv < @p1', 500;
+`
+	for name, c := range map[string]struct {
+		cached   string
+		findings int
+	}{
+		"the anchor is @@DBTS": {"EXEC standin.cache_statement N'SELECT @@DBTS', 500;", 1},
+		"a DBA typed it once":  {"EXEC standin.cache_statement N'SELECT @@DBTS', 1;", 0},
+		"a safe anchor is there too": {
+			"EXEC standin.cache_statement N'SELECT @@DBTS', 9; EXEC standin.cache_statement N'SELECT MIN_ACTIVE_ROWVERSION()', 500;", 0,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if found := checktest.Live(t, pull+c.cached, dbtsWatermark).Findings; len(found) != c.findings {
+				t.Errorf("%d findings, want %d", len(found), c.findings)
+			}
+		})
+	}
+}

@@ -20,7 +20,7 @@ type Scrubber struct {
 
 // NewScrubber learns a schema's names and index filters.
 func NewScrubber(schema *facts.Schema) *Scrubber {
-	s := &Scrubber{objects: map[string]bool{"@@dbts": true}, names: map[string]bool{}, filterValues: map[string][]string{}}
+	s := &Scrubber{objects: map[string]bool{"@@dbts": true, "min_active_rowversion": true}, names: map[string]bool{}, filterValues: map[string][]string{}}
 	learn := func(name facts.ObjectName) {
 		name = name.Folded()
 		s.objects[name.Name], s.names[name.Name], s.names[name.Schema] = true, true, true

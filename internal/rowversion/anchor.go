@@ -29,7 +29,7 @@ func (d *deriver) anchorHandouts(pulls []*Pull) []handout {
 		if pulling[trace] || d.called[module] || module.Kind == facts.Trigger || typedOnce {
 			continue
 		}
-		all := handoutsOf(trace)
+		all := d.handoutsOf(trace)
 		for _, h := range all {
 			if source, ok := d.counterIn(h); ok && (ends[bareName(h.Name)] || h.isAnchor(source, all)) {
 				anchors = append(anchors, h)
@@ -109,7 +109,7 @@ func (d *deriver) loneAnchors(pulls []*Pull) []Mark {
 		}
 	}
 	var marks []Mark
-	for _, h := range d.anchors {
+	for _, h := range d.anchors.all {
 		if !has(h.Value, flow.DBTS) {
 			continue
 		}

@@ -7,49 +7,6 @@ import (
 	"replcheck/internal/flow"
 )
 
-// handout is a value that goes to the client, which may pass it back as a bound.
-type handout struct {
-	trace *flow.Trace
-	flow.Output
-	// step is nil for an OUTPUT parameter or a return value.
-	step *flow.Step
-}
-
-func handoutsOf(trace *flow.Trace) []handout {
-	var all []handout
-	add := func(outputs []flow.Output, step *flow.Step) {
-		for _, output := range outputs {
-			if slices.ContainsFunc(output.Value.Terms(), func(t flow.Term) bool { return t.Origin != nil || t.Kind == flow.Column }) {
-				all = append(all, handout{trace, output, step})
-			}
-		}
-	}
-	add(trace.Outputs, nil)
-	for _, step := range trace.Steps {
-		add(step.Results, step)
-	}
-	return all
-}
-
-func (h handout) route() string {
-	if h.Name == "" {
-		return "returned by " + flow.ModuleName(h.trace.Module)
-	}
-	return "returned as " + h.Name + " by " + flow.ModuleName(h.trace.Module)
-}
-
-// offered lists the marks in a handout. A distance, such as @@DBTS less the client's mark, is none.
-func (d *deriver) offered(pull *Pull, h handout) []Mark {
-	marks := slices.DeleteFunc(d.resolve(pull, h.trace, h.Value), func(m Mark) bool {
-		rowData := m.Kind == flow.Column && h.step != nil && m.Extreme != flow.Highest && m.Access.Step == h.step
-		return m.Kind == flow.Parameter || m.Inexact && !m.Capped || rowData
-	})
-	for i := range marks {
-		marks[i].Route, marks[i].guessed = append(slices.Clip(marks[i].Route), h.route()), pull == nil || h.trace != pull.Trace
-	}
-	return marks
-}
-
 // resume resolves the bounds of each pull, and finds where the next one starts.
 func (d *deriver) resume(pulls []*Pull) {
 	d.readers = map[cell]map[*flow.Trace]bool{}
@@ -76,7 +33,7 @@ func (d *deriver) resume(pulls []*Pull) {
 			}
 		}
 	}
-	d.anchors = d.anchorHandouts(pulls)
+	d.anchors, d.own = arrange(d.anchorHandouts(pulls)), map[*flow.Trace]*offers{}
 	for _, pull := range pulls {
 		d.askClient(pull)
 	}
@@ -98,7 +55,10 @@ func (d *deriver) askClient(pull *Pull) {
 	if !fromClient {
 		return
 	}
-	own := handoutsOf(pull.Trace)
+	if d.own[pull.Trace] == nil {
+		d.own[pull.Trace] = arrange(d.handoutsOf(pull.Trace))
+	}
+	own := d.own[pull.Trace].to(pull, lower.Name)
 	if pull.measures() {
 		own = slices.DeleteFunc(own, func(h handout) bool { return h.step != nil || len(pull.Uppers) == 0 })
 	}
@@ -108,9 +68,10 @@ func (d *deriver) askClient(pull *Pull) {
 	}
 	for i, upper := range pull.Uppers {
 		if parameter, ok := upper.fromClient(pull.Trace.Module); ok && !slices.ContainsFunc(upper.Marks, Mark.waitsForWriters) {
-			pull.Uppers[i].Marks = append(upper.Marks, d.choose(pull, d.anchors, parameter, i)...)
+			ends := d.choose(pull, d.anchors.to(pull, parameter.Name), parameter, i)
+			pull.Uppers[i].Marks = slices.Concat(upper.Marks, ends)
 			if len(pull.Next) == 0 {
-				pull.Next = shifted(d.choose(pull, d.anchors, parameter, i), lower.Number-parameter.Number)
+				pull.Next = shifted(ends, lower.Number-parameter.Number)
 			}
 			return
 		}
@@ -118,7 +79,7 @@ func (d *deriver) askClient(pull *Pull) {
 	if len(pull.Next) > 0 || len(pull.Uppers) > 0 {
 		return
 	}
-	pull.Next = d.choose(pull, d.anchors, lower, -1)
+	pull.Next = d.choose(pull, d.anchors.to(pull, lower.Name), lower, -1)
 	if version, returned := pull.returnedVersion(); returned && lower.Kind == flow.Parameter && len(pull.Next) == 0 {
 		pull.Next = []Mark{{Term: version, Trace: pull.Trace, Implied: true, guessed: true}}
 	}

@@ -59,6 +59,8 @@ func (m Mark) sameSource(other Mark) bool {
 type deriver struct {
 	program *flow.Program
 	saves   map[cell][]save
+	// versioned are the columns into which a version or the counter may find its way.
+	versioned map[cell]bool
 	// updated are the columns that change, such as the state of a load, and so are no feed's key.
 	updated map[cell]bool
 	// called are the modules that another stored module runs, so that their arguments are known.
@@ -66,67 +68,10 @@ type deriver struct {
 	// readers are the traces whose pulls start from each column.
 	readers map[cell]map[*flow.Trace]bool
 	// anchors are what the client can get from modules that do not pull.
-	anchors []handout
+	anchors *offers
+	own     map[*flow.Trace]*offers
 	budget  int
 }
-
-// cell is a column that may hold saved marks.
-type cell struct{ table, column string }
-
-func cellOf(access *flow.Access, column string) cell {
-	return cell{strings.ToLower(access.Name), strings.ToLower(column)}
-}
-
-// save is a write of a value that may be a mark.
-type save struct {
-	trace *flow.Trace
-	write *flow.Write
-	flow.Output
-}
-
-func (s save) route() string {
-	return "saved in " + s.write.Access.Name + "." + s.Name + " by " + flow.ModuleName(s.write.Access.At.Module())
-}
-
-func (d *deriver) index() {
-	d.saves, d.called = map[cell][]save{}, map[*facts.Module]bool{}
-	d.updated = map[cell]bool{}
-	for _, trace := range d.program.Traces {
-		for _, step := range trace.Steps {
-			for _, write := range step.Writes {
-				if write.Action == tsql.ActionUpdate && write.Access.Kind != flow.Temporary {
-					for _, set := range write.Sets {
-						d.updated[cellOf(write.Access, set.Name)] = true
-					}
-				}
-			}
-		}
-		for _, module := range trace.Calls {
-			d.called[module] = d.called[module] || trace.Module.Name.Schema != ""
-		}
-		eachSave(trace, func(s save) {
-			key := cellOf(s.write.Access, s.Name)
-			d.saves[key] = append(d.saves[key], s)
-		})
-	}
-}
-
-func eachSave(trace *flow.Trace, visit func(save)) {
-	for _, step := range trace.Steps {
-		for _, write := range step.Writes {
-			if write.NoRows || write.Access.Kind != flow.Defined && write.Access.Kind != flow.Undefined {
-				continue
-			}
-			for _, set := range write.Sets {
-				if slices.ContainsFunc(set.Value.Terms(), isTraced) {
-					visit(save{trace, write, set})
-				}
-			}
-		}
-	}
-}
-
-func isTraced(term flow.Term) bool { return term.Kind != flow.Number && term.Kind != flow.Text }
 
 // maxHops is how many saved values are followed from one bound.
 const maxHops = 256
@@ -177,50 +122,4 @@ func (d *deriver) capsOf(pull *Pull, trace *flow.Trace, version flow.Term, path 
 		caps[i] = Bound{upper, d.follow(pull, trace, upper.Operands[0].Value, append(slices.Clip(path), version.Access))}
 	}
 	return caps
-}
-
-// saved lists what a read of an ordinary column may get.
-func (d *deriver) saved(pull *Pull, trace *flow.Trace, read flow.Term, path []*flow.Access) []Mark {
-	key := cellOf(read.Access, read.Name)
-	ownsMark := slices.ContainsFunc(d.saves[key], func(s save) bool { return s.trace == trace && !d.missesRow(s, read.Access) })
-	var marks []Mark
-	for _, s := range d.saves[key] {
-		// Feeds that share a table each save their own mark.
-		if s.trace != trace && ownsMark && d.readers[key][s.trace] || d.missesRow(s, read.Access) {
-			continue
-		}
-		if d.budget--; d.budget < 0 {
-			break
-		}
-		for _, mark := range d.follow(pull, s.trace, s.Value, path) {
-			if mark.Kind == flow.Parameter && s.trace != trace && d.called[s.trace.Module] {
-				continue
-			}
-			mark.Number += read.Number
-			mark.Inexact, mark.Capped = mark.Inexact || read.Inexact, mark.Capped || read.Capped
-			mark.Route = append(slices.Clip(mark.Route), s.route())
-			marks = append(marks, mark)
-		}
-	}
-	return marks
-}
-
-// missesRow reports whether a save is provably to another row than the one read: that of another feed.
-func (d *deriver) missesRow(s save, read *flow.Access) bool {
-	for _, key := range read.Predicates {
-		if key.Op != tsql.OpEq || len(key.Operands) != 1 {
-			continue
-		}
-		wanted := key.Operands[0].Value
-		value, set := s.write.Set(key.Column)
-		if set && s.write.Action == tsql.ActionInsert && value.Differs(wanted) && !d.updated[cellOf(read, key.Column)] {
-			return true
-		}
-		if !set && slices.ContainsFunc(s.write.Access.Predicates, func(p flow.Predicate) bool {
-			return p.Op == tsql.OpEq && len(p.Operands) == 1 && strings.EqualFold(p.Column, key.Column) && p.Operands[0].Value.Differs(wanted)
-		}) {
-			return true
-		}
-	}
-	return false
 }

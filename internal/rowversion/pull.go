@@ -69,7 +69,7 @@ func Find(program *flow.Program) *Feeds {
 	})
 	d.resume(feeds.Pulls)
 	feeds.Anchors = d.loneAnchors(feeds.Pulls)
-	for _, h := range d.anchors {
+	for _, h := range d.anchors.all {
 		if slices.ContainsFunc(h.Value.Terms(), func(t flow.Term) bool { return t.Kind == flow.MinActive && !t.Inexact }) {
 			feeds.safeAnchors = append(feeds.safeAnchors, h.trace.Module)
 		}

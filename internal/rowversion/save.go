@@ -1,0 +1,137 @@
+package rowversion
+
+import (
+	"slices"
+	"strings"
+
+	"replcheck/internal/facts"
+	"replcheck/internal/flow"
+	"replcheck/internal/tsql"
+)
+
+// cell is a column that may hold saved marks.
+type cell struct{ table, column string }
+
+func cellOf(access *flow.Access, column string) cell {
+	return cell{strings.ToLower(access.Name), strings.ToLower(column)}
+}
+
+// save is a write of a value that may be a mark.
+type save struct {
+	trace *flow.Trace
+	write *flow.Write
+	flow.Output
+}
+
+func (s save) route() string {
+	return "saved in " + s.write.Access.Name + "." + s.Name + " by " + flow.ModuleName(s.write.Access.At.Module())
+}
+
+func (d *deriver) index() {
+	d.saves, d.called = map[cell][]save{}, map[*facts.Module]bool{}
+	d.updated, d.versioned = map[cell]bool{}, map[cell]bool{}
+	var sources []cell
+	copies := map[cell][]cell{}
+	for _, trace := range d.program.Traces {
+		for _, step := range trace.Steps {
+			for _, write := range step.Writes {
+				if write.Action == tsql.ActionUpdate && write.Access.Kind != flow.Temporary {
+					for _, set := range write.Sets {
+						d.updated[cellOf(write.Access, set.Name)] = true
+					}
+				}
+			}
+		}
+		for _, module := range trace.Calls {
+			d.called[module] = d.called[module] || trace.Module.Name.Schema != ""
+		}
+		eachSave(trace, func(s save) {
+			key := cellOf(s.write.Access, s.Name)
+			d.saves[key] = append(d.saves[key], s)
+			for _, term := range s.Value.Terms() {
+				if term.Origin != nil || isVersion(term) {
+					sources = append(sources, key)
+				} else if term.Kind == flow.Column {
+					from := cellOf(term.Access, term.Name)
+					copies[from] = append(copies[from], key)
+				}
+			}
+		})
+	}
+	for i := 0; i < len(sources); i++ { // the list grows
+		if !d.versioned[sources[i]] {
+			d.versioned[sources[i]], sources = true, append(sources, copies[sources[i]]...)
+		}
+	}
+}
+
+func eachSave(trace *flow.Trace, visit func(save)) {
+	for _, step := range trace.Steps {
+		for _, write := range step.Writes {
+			if write.NoRows || write.Access.Kind != flow.Defined && write.Access.Kind != flow.Undefined {
+				continue
+			}
+			for _, set := range write.Sets {
+				if slices.ContainsFunc(set.Value.Terms(), isTraced) {
+					visit(save{trace, write, set})
+				}
+			}
+		}
+	}
+}
+
+func isTraced(term flow.Term) bool { return term.Kind != flow.Number && term.Kind != flow.Text }
+
+// saved lists what a read of an ordinary column may get.
+func (d *deriver) saved(pull *Pull, trace *flow.Trace, read flow.Term, path []*flow.Access) []Mark {
+	key := cellOf(read.Access, read.Name)
+	var own, others []save
+	for _, s := range d.saves[key] {
+		if s.trace == trace && !d.missesRow(s, read.Access) {
+			own = append(own, s)
+		}
+	}
+	readers := d.readers[key]
+	for _, s := range d.saves[key] {
+		// Feeds that share a table each save their own mark.
+		if s.trace != trace && (own == nil || !readers[s.trace]) && !d.missesRow(s, read.Access) {
+			others = append(others, s)
+		}
+	}
+	var marks []Mark
+	for _, s := range append(own, others...) {
+		if d.budget--; d.budget < 0 {
+			break
+		}
+		for _, mark := range d.follow(pull, s.trace, s.Value, path) {
+			if mark.Kind == flow.Parameter && s.trace != trace && d.called[s.trace.Module] {
+				continue
+			}
+			mark.Number += read.Number
+			mark.Inexact, mark.Capped = mark.Inexact || read.Inexact, mark.Capped || read.Capped
+			mark.Route = append(slices.Clip(mark.Route), s.route())
+			marks = append(marks, mark)
+		}
+	}
+	return marks
+}
+
+// missesRow reports whether a save is provably to another row than the one read: that of another feed.
+func (d *deriver) missesRow(s save, read *flow.Access) bool {
+	for _, key := range read.Predicates {
+		if key.Op != tsql.OpEq || len(key.Operands) != 1 {
+			continue
+		}
+		wanted := key.Operands[0].Value
+		value, set := s.write.Set(key.Column)
+		if set && s.write.Action == tsql.ActionInsert && value.Differs(wanted) && !d.updated[cellOf(read, key.Column)] {
+			return true
+		}
+		if !set && slices.ContainsFunc(s.write.Access.Predicates, func(p flow.Predicate) bool {
+			return p.Op == tsql.OpEq && len(p.Operands) == 1 && strings.EqualFold(p.Column, key.Column) && p.Operands[0].Value.Differs(wanted)
+		}) {
+			return true
+		}
+	}
+	return false
+}
