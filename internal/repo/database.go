@@ -71,9 +71,11 @@ func openingOf(batches []source.Text) opening {
 
 // isNamedAfterObject tells a file such as dbo.Address2.sql from one of a numbered series.
 func (f *file) isNamedAfterObject() bool {
-	name := strings.ToLower(f.opening.object.Object)
+	owner, name := strings.ToLower(f.opening.object.Schema), strings.ToLower(f.opening.object.Object)
 	words := strings.FieldsFunc(strings.ToLower(filepath.Base(f.path)), func(r rune) bool { return strings.ContainsRune(".[]", r) })
-	return slices.Contains(words, name) && !unicode.IsDigit(rune(words[0][0]))
+	return slices.Contains(words, name) && !slices.ContainsFunc(words, func(word string) bool {
+		return word != name && word != owner && strings.ContainsFunc(word, unicode.IsDigit)
+	})
 }
 
 // homeDatabases says in which database each file starts: its project's, or the one

@@ -71,6 +71,7 @@ func TestLastFileWins(t *testing.T) {
 		{"1_z.sql", "1.1_a.sql", "02_a.sql", "10_a.sql"},
 		{"2023-12-31_01_z.sql", "2024-01-02_00_a.sql"},
 		{"202312011200_z.sql", "20240105_a.sql", "2024-02-01_a.sql"},
+		{"Patch2.sql", "Patch10.p.sql", "Patch11.sql"},
 		{"v1.9/z.sql", "v1.10/a.sql"},
 		{"Script9 - z.sql", "script10 - a.sql"},
 		{"migrations/001.sql", "dbo/p.sql", "Post-Deployment/a.sql"},
