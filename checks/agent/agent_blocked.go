@@ -65,13 +65,18 @@ func judgeBlocking(p *checks.Pass) {
 // namesRead reports whether the jobs and agents were read by which a session is told to be replication's.
 func namesRead(p *checks.Pass) bool {
 	for _, server := range p.Estate.Servers {
+		if server.Unreachable != "" {
+			p.Partial("", "a waiting session may be that of an agent on "+server.Name+", which was not read")
+		} else if !p.RequireOf(server, nil, facts.Databases) {
+			return false
+		}
 		for _, db := range server.Databases {
 			if db.IsDistributor && !db.Skipped && !p.RequireOf(server, db, facts.Agents) {
 				return false
 			}
 		}
 	}
-	return p.Require(facts.Jobs, facts.Databases)
+	return p.Require(facts.Jobs)
 }
 
 // blockedParty begins a finding with who is waiting, and with the most that this can matter.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 )
 
@@ -16,7 +17,7 @@ var notRunning = checks.Check{
 	Title:    "A continuous agent is not running",
 	Severity: checks.Warning,
 	Help: checks.Help{
-		Why:   `An agent whose command line has -Continuous should always be running. Stopping its job logs "succeeded", so a job that was stopped for maintenance and never started again looks fine in its history. It is a warning at first, and critical once it has lasted. Where the job cannot be read, an agent that had run for hours and then logged its end counts as stopped.`,
+		Why:   `An agent whose command line has -Continuous should always be running. Stopping its job logs "succeeded", so a job that was stopped for maintenance and never started again looks fine in its history. It is a warning at first, and critical once it has lasted. Where the job cannot be read, an agent that had run for hours and then logged its end counts as stopped, and a pull agent once changes wait for it.`,
 		Quiet: `Agents that run on a schedule or on demand, a job that its schedule is about to start again, the jobs on a secondary replica of the distribution database, and the agent of an inactive subscription. An agent that stopped on an error is reported by agent-failed.`,
 		Confirm: `Where the agent runs, see whether its job has started and not stopped in SQL Server Agent's current session:
 
@@ -36,6 +37,10 @@ var notRunning = checks.Check{
 func judgeNotRunning(p *checks.Pass, a *replication.Agent) {
 	jobRead(p, a)
 	if a.State != replication.Stopped || !inUse(a) || aboutToRestart(a) {
+		return
+	}
+	// Only its history suggests that a pull agent with no known job is continuous, so the harm must show too.
+	if waiting, _ := a.Waiting(); a.Job == nil && a.Pull && (!p.Require(facts.Backlogs) || waiting < replication.Heartbeat) {
 		return
 	}
 	f := checks.Finding{

@@ -41,6 +41,7 @@ func judgeRetrying(p *checks.Pass, a *replication.Agent) {
 	span, lasted := p.Duration(retrySpan), a.Distributor.Since(run.First)
 	// A subscriber that is already well behind cannot afford to wait and see.
 	waiting, _ := a.Waiting()
+	p.Require(facts.Backlogs)
 	looping := float64(run.Count) >= p.Limit(retryCount) && (run.Last.Sub(run.First) >= span || waiting >= span+replication.Heartbeat)
 	// An agent that fails before it connects logs nothing more.
 	unheard := !a.LastReport.After(run.Last) && a.Silence() >= max(span, replication.Heartbeat)

@@ -44,6 +44,7 @@ func judgeBacklog(p *checks.Pass, a *replication.Agent) {
 		}
 		return
 	}
+	jobRead(p, a, facts.JobSchedules)
 	late := waiting - a.Interval(a.Backlog.Oldest.Entered)
 	severity, behind := checks.Grade(late, p.Duration(backlogWarning), p.Duration(backlogCritical))
 	if !behind {

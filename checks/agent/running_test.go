@@ -54,21 +54,23 @@ func TestStaleAgents(t *testing.T) {
 
 func TestStoppedAgents(t *testing.T) {
 	const warning, critical = "warning agent-not-running", "critical agent-not-running"
+	const pullEnds = "UPDATE MSdistribution_history SET runstatus = 2 WHERE agent_id = 2;"
 	everyMinute := scheduleOf(distributionJob, "freq_type = 4, freq_interval = 1, freq_subday_type = 4, freq_subday_interval = 1")
 	run(t, map[string]test{
-		"29 minutes":         {stopped(29), warning, []string{"sp_start_job @job_name = N'" + distributionJob + "'"}},
-		"30 minutes":         {stopped(30) + waits(25), critical + ", > warning delivery-backlog", []string{"until the subscription is deactivated"}},
-		"only history knows": {logs(2, 1, 0, ""), warning, nil},
-		"only msdb knows":    {ends(logReaderJob, 1, 3, ""), warning, []string{"Log Reader"}},
-		"queue reader":       {queueReader + ends("[DIST1].5", 0, 3, ""), warning, []string{"Queue Reader"}},
-		"Agent restarted":    {silent(60) + "INSERT msdb.dbo.syssessions (agent_start_date) VALUES (" + ago(59) + ");", critical + ", " + warning, nil},
-		"about to restart":   {stopped(1) + everyMinute, "", nil},
-		"never restarted":    {stopped(11) + everyMinute, warning, nil},
-		"stopped mid-retry":  {silent(60) + raises(1, 50, "547", "") + logs(5, 50, 1, "") + ends(distributionJob, 49, 3, ""), critical, []string{`"error":547`}},
-		"pull":               {silent(60) + pulled + ends("Pull sales", 59, 3, ""), critical, []string{"-- On SUB1", "N'Pull sales'"}},
-		"pull, not scanned":  {second("@pull = 1, @last_run_minutes_ago = 60") + "UPDATE MSdistribution_history SET runstatus = 2 WHERE agent_id = 2;", critical, []string{"its job on SUB2"}},
-		"pull, on Express":   {pulled + ends("Pull sales", 59, 3, "") + "EXEC standin.server @engine_edition = 4;", "", nil},
-		"inactive":           {stopped(60) + "UPDATE MSsubscriptions SET status = 0;", "", nil},
+		"29 minutes":          {stopped(29), warning, []string{"sp_start_job @job_name = N'" + distributionJob + "'"}},
+		"30 minutes":          {stopped(30) + waits(25), critical + ", > warning delivery-backlog", []string{"until the subscription is deactivated"}},
+		"only history knows":  {logs(2, 1, 0, ""), warning, nil},
+		"only msdb knows":     {ends(logReaderJob, 1, 3, ""), warning, []string{"Log Reader"}},
+		"queue reader":        {queueReader + ends("[DIST1].5", 0, 3, ""), warning, []string{"Queue Reader"}},
+		"Agent restarted":     {silent(60) + "INSERT msdb.dbo.syssessions (agent_start_date) VALUES (" + ago(59) + ");", critical + ", " + warning, nil},
+		"about to restart":    {stopped(1) + everyMinute, "", nil},
+		"never restarted":     {stopped(11) + everyMinute, warning, nil},
+		"stopped mid-retry":   {silent(60) + raises(1, 50, "547", "") + logs(5, 50, 1, "") + ends(distributionJob, 49, 3, ""), critical, []string{`"error":547`}},
+		"pull":                {silent(60) + pulled + ends("Pull sales", 59, 3, ""), critical, []string{"-- On SUB1", "N'Pull sales'"}},
+		"pull, not scanned":   {second("@pull = 1, @last_run_minutes_ago = 60") + pullEnds + waits(20) + caughtUp, critical + ", > warning delivery-backlog", []string{"its job on SUB2"}},
+		"pull, nothing waits": {second("@pull = 1, @last_run_minutes_ago = 60") + pullEnds, "", nil},
+		"pull, on Express":    {pulled + ends("Pull sales", 59, 3, "") + "EXEC standin.server @engine_edition = 4;", "", nil},
+		"inactive":            {stopped(60) + "UPDATE MSsubscriptions SET status = 0;", "", nil},
 	})
 }
 
@@ -144,6 +146,13 @@ func TestBlockedAgents(t *testing.T) {
 		"its own threads":  {blocks(byName, 900) + "UPDATE sys.dm_exec_requests SET blocking_session_id = 61;", "", nil},
 		"not why it fails": {fails("547", "") + blocks(byName, 130), "critical agent-failed, " + warning, nil},
 		"why it times out": {fails("HYT00", "") + blocks(byName, 130), warning + ", > critical agent-failed", nil},
+	})
+}
+
+func TestBlockingAtASubscriberScannedAlone(t *testing.T) {
+	checktest.Cases(t, ":connect SUB1\nUSE SalesCopy;", agent.Checks, checktest.Case{
+		Name: "by its publisher's name", Scenario: blocks("N'PUB1_Sales_SalesPub'", 900), Servers: []string{"SUB1"},
+		Want: []string{"critical agent-blocked"}, Says: []string{"A replication agent in SalesCopy"},
 	})
 }
 

@@ -30,8 +30,9 @@ var (
 // Identify finds the agent or the replication job behind a session on a server.
 func (t *Topology) Identify(server *facts.Server, session facts.BlockingSession) Party {
 	program := strings.TrimSpace(session.Program)
+	jobID := jobOfProgram(program)
 	job := first(server.Jobs, func(job *facts.Job) bool {
-		return strings.EqualFold(job.Name, program) || job.ID == jobOfProgram(program)
+		return strings.EqualFold(job.Name, program) || jobID != "" && job.ID == jobID
 	})
 	var kind facts.AgentKind
 	if match := kindProgram.FindStringSubmatch(program); match != nil {
@@ -48,7 +49,7 @@ func (t *Topology) Identify(server *facts.Server, session facts.BlockingSession)
 			}
 		}
 	}
-	party := Party{Job: job, Replicates: kind != "" || len(exact) > 0}
+	party := Party{Job: job, Replicates: kind != "" || len(exact) > 0 || deliversTo(server.Database(session.Database), program)}
 	if len(exact) > 1 { // subscribers to one publication can share a name
 		exact = slices.DeleteFunc(exact, func(a *Agent) bool { return !a.connectsTo(server, session.Database) })
 	}
@@ -61,10 +62,22 @@ func (t *Topology) Identify(server *facts.Server, session facts.BlockingSession)
 	return party
 }
 
+// deliversTo recognises a Distribution Agent at its subscriber, for when its distributor was not scanned.
+func deliversTo(db *facts.Database, program string) bool {
+	return db != nil && slices.ContainsFunc(db.Inbound, func(s *facts.InboundSubscription) bool {
+		starts := func(separator string) bool {
+			return strings.HasPrefix(strings.ToUpper(program), strings.ToUpper(s.Publisher.Server+separator+s.Publisher.Database))
+		}
+		return starts("_") || starts("-")
+	})
+}
+
 // calls reports whether the agent gives its sessions a program name.
 func (a *Agent) calls(program string) bool {
-	if match := logReaderProgram.FindStringSubmatch(program); match != nil {
-		return a.Kind == facts.LogReaderAgent && strings.EqualFold(match[1], a.Publisher.Database)
+	if a.Kind == facts.LogReaderAgent {
+		if match := logReaderProgram.FindStringSubmatch(program); match != nil {
+			return strings.EqualFold(match[1], a.Publisher.Database)
+		}
 	}
 	usual := strings.TrimSuffix(a.Publisher.Server+"_"+a.Publisher.Database+"_"+a.Publication, "_"+sharedPublication)
 	return strings.EqualFold(program, a.Name) || a.Job != nil && strings.EqualFold(program, a.Job.Name) ||
@@ -88,7 +101,7 @@ func (a *Agent) connectsTo(server *facts.Server, database string) bool {
 func jobOfProgram(program string) string {
 	match := jobStepProgram.FindStringSubmatch(program)
 	if match == nil {
-		return "none"
+		return ""
 	}
 	id, _ := hex.DecodeString(match[1]) // the pattern admits only hex
 	slices.Reverse(id[:4])

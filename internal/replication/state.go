@@ -37,12 +37,18 @@ func (a *Agent) mode() Mode {
 // of work, so one that idles an hour into its run, or whose run lasts for days, is continuous.
 func (a *Agent) ranContinuously() bool {
 	last := a.Last()
-	if last == nil || last.Started.IsZero() || a.Kind == facts.SnapshotAgent {
+	if last == nil || a.Kind == facts.SnapshotAgent {
 		return false
 	}
-	length := last.Time.Sub(last.Started)
-	return length >= 7*day || length >= time.Hour &&
-		slices.ContainsFunc(a.History[:min(len(a.History), 2)], func(row facts.HistoryRow) bool { return row.Status == facts.RunIdle })
+	// The row before an agent's last word is of the same run.
+	rows := a.History[:1]
+	if last.Status == facts.RunSucceeded || last.Status == facts.RunInProgress {
+		rows = a.History[:min(len(a.History), 2)]
+	}
+	return slices.ContainsFunc(rows, func(row facts.HistoryRow) bool {
+		length := row.Time.Sub(row.Started)
+		return !row.Started.IsZero() && (length >= 7*day || length >= time.Hour && row.Status == facts.RunIdle)
+	})
 }
 
 // Interval is how long a change that arrives at a moment may wait for the agent's next run.
