@@ -5,6 +5,9 @@
 -- Runs in: server
 -- Needs: VIEW SERVER STATE
 -- Cap: 2000
+
+-- A module's handle is 0x0300 and then its database. Fetching its text opens that database,
+-- which fails the whole query if it is restoring or an unreadable secondary (927, 976, 978).
 SELECT TOP (@cap)
        COALESCE(compiled.database_id, t.dbid) AS database_id,
        t.text,
@@ -16,6 +19,7 @@ FROM (
            MAX(q.execution_count) AS executions,
            SUM(q.total_worker_time) AS cpu
     FROM sys.dm_exec_query_stats AS q
+    WHERE SUBSTRING(q.sql_handle, 1, 4) NOT BETWEEN 0x03000001 AND 0x0300FFFF
     GROUP BY q.plan_handle, q.sql_handle
     ORDER BY SUM(q.total_worker_time) DESC
 ) AS busiest

@@ -100,6 +100,15 @@ func TestApplicationSQL(t *testing.T) {
 	}
 }
 
+func TestModulesAreLeftOutOfThePlanCacheBeforeAnyTextIsFetched(t *testing.T) {
+	t.Parallel()
+	const busierModules = `INSERT sys.dm_exec_query_stats (sql_handle, plan_handle, total_worker_time)
+		SELECT 0x03000500 + CAST(value AS binary(4)), 0x05000500 + CAST(value AS binary(4)), 1000000 FROM GENERATE_SERIES(1, 10000);`
+	if got := verdicts(live(t, newJobs+cached(ormPoll, 1)+busierModules)); got != "warning "+parameterized {
+		t.Errorf("got %q, want the application's statement to be found", got)
+	}
+}
+
 func TestForcedParameterizationIsNamedAsTheCause(t *testing.T) {
 	t.Parallel()
 	scan := live(t, newJobs+forced+cached("(@0 int)select top ( 100 ) Id from Jobs where Status = @0", 7)+stored(poll))
