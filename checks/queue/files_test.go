@@ -122,7 +122,7 @@ func BenchmarkLargeProcedure(b *testing.B) {
 	const pair = "BEGIN TRAN SELECT TOP 1 @Id = Id FROM Jobs WITH (UPDLOCK, READPAST) WHERE Status = 1 UPDATE Jobs SET Status = 2 WHERE Id = @Id COMMIT\n"
 	for _, claims := range []int{500, 5000} {
 		b.Run(fmt.Sprint(claims), func(b *testing.B) {
-			script := jobs + newJobs + procedure(strings.Repeat(pair, claims))
+			script := jobs + everyState + procedure(strings.Repeat(pair, claims))
 			for b.Loop() {
 				checktest.Code(b, script, queue.Checks...)
 			}

@@ -62,10 +62,12 @@ func (w *Workload) Fate(c *Claim) Fate {
 	for _, write := range w.changes[c.Pick.Table] {
 		switch {
 		case write.Action == tsql.ActionDelete:
-			fate = max(fate, w.fateUnder(write.Access, c, states))
-		case write.Access.Step.Frame.Module.Kind == facts.Script:
+			if fate = max(fate, w.fateUnder(write.Access, c, states)); fate == Removed {
+				return fate
+			}
+		case finished, write.Access.Step.Frame.Module.Kind == facts.Script:
 		case c.Take != nil && write.Access.At.Place() == c.Take.Access.At.Place():
-		case w.isNamed(write.Access, nil) && restores(write, states):
+		case restores(write, states) && w.isNamed(write.Access, nil):
 			released = true
 		default:
 			finished = true
