@@ -19,7 +19,7 @@ func (f *finder) isReal(c *Claim) bool {
 	use, looped := f.usage(c), inLoop(c.Take.Access.Step)
 	handedOver := use&(returned|executed) != 0
 	switch {
-	case c.Pick.Step.Frame.Module.Kind == facts.Script && !c.locks() && use&returned == 0 && (looped || !handedOver):
+	case c.Pick.Step.Frame.Module.Kind == facts.Script && !c.locks() && use&returned == 0 && (looped || !handedOver && !c.isGuardedHead()):
 		return false // a migration runs once, and alone
 	case !skips && c.newestFirst() && (scoped || !c.locks() && !handedOver):
 		return false
@@ -66,6 +66,11 @@ func (f *finder) isLookup(c *Claim) bool {
 	return table == nil || !slices.ContainsFunc(table.Indexes, func(index *facts.Index) bool {
 		return slices.ContainsFunc(slices.Concat(index.KeyColumns(), Columns(f.filters[index])), func(column string) bool { return has(moved, column) })
 	})
+}
+
+// isGuardedHead reports whether the first row in an order is picked in a transaction, as by someone who expects rivals.
+func (c *Claim) isGuardedHead() bool {
+	return c.isSingle() && len(c.Order) > 0 && c.Pick.Step.Transaction != 0
 }
 
 // isSingle reports whether the pick takes one row, and not a batch.
