@@ -17,8 +17,13 @@ func In(db facts.DatabaseName, lines ...string) string {
 
 // AtPublisher is In for a published database, at its listener if it has been redirected to one.
 func AtPublisher(d *replication.Distributor, published facts.DatabaseName, lines ...string) string {
+	return In(Reached(d, published), lines...)
+}
+
+// Reached is a published database under the name that finds it after a failover: its listener's, if it has been redirected to one.
+func Reached(d *replication.Distributor, published facts.DatabaseName) facts.DatabaseName {
 	published.Server = cmp.Or(d.RedirectOf(published), published.Server)
-	return In(published, lines...)
+	return published
 }
 
 // ChangePublication is the statement that sets a property of a transactional or snapshot publication.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -146,13 +147,7 @@ WHERE s.is_user_process = 1;`
 
 // findStall is showWaits for the server where an agent does its heavy work.
 func findStall(a *replication.Agent) string {
-	server := a.Distributor.Name.Server
-	if a.Subscriber.Server != "" {
-		server = a.Subscriber.Server
-	} else if a.Publisher.Server != "" {
-		server = a.Publisher.Server
-	}
-	return checks.On(server, showWaits)
+	return checks.On(cmp.Or(a.Subscriber.Server, checks.Reached(a.Distributor, a.Publisher).Server, a.Distributor.Name.Server), showWaits)
 }
 
 const restartCaution = "Stopping an agent in the middle of a large transaction rolls its work back, and it starts that transaction again."

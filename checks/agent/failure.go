@@ -136,7 +136,7 @@ func remedy(a *replication.Agent, failure *replication.Failure) checks.Fix {
 			Caution: "Making a snapshot reads the published tables and takes locks on them.",
 		}
 	case r == replication.SetOwner && (delivers || a.Kind == facts.LogReaderAgent):
-		db := cmp.Or(a.Subscriber, a.Publisher)
+		db := cmp.Or(a.Subscriber, checks.Reached(a.Distributor, a.Publisher))
 		return checks.Fix{
 			SQL:     checks.On(db.Server, "ALTER AUTHORIZATION ON DATABASE::"+tsql.QuoteName(db.Database)+" TO [sa];"),
 			Caution: "Any login that exists will do. If the database is TRUSTWORTHY, choose one that is not a sysadmin.",
@@ -161,7 +161,7 @@ func forEachPublication(a *replication.Agent, procedure, moreArguments string) s
 	if len(calls) == 0 {
 		return ""
 	}
-	return checks.On(a.Publisher.Server, checks.Script(a.Publisher.Database, calls...))
+	return checks.AtPublisher(a.Distributor, a.Publisher, calls...)
 }
 
 // browse shows one command. Unbounded, sp_browsereplcmds would read the whole table. It takes a seqno's first ten bytes.

@@ -53,6 +53,18 @@ func TestFailedAgents(t *testing.T) {
 	})
 }
 
+func TestFixesFollowARedirectedPublisher(t *testing.T) {
+	const redirected, failed = "INSERT MSredirected_publishers VALUES (N'PUB1', N'Sales', N'SALESAG');\n", "critical agent-failed"
+	const readerFails = redirected + "UPDATE MSlogreader_history SET runstatus = 6, error_id = 1;"
+	atListener := []string{"-- On SALESAG"}
+	run(t, map[string]test{
+		"procedures": {redirected + fails("2812", ""), failed, atListener},
+		"owner":      {readerFails + raises(1, 2, "15517", ""), failed, atListener},
+		"waits":      {readerFails + raises(1, 2, "1205", ""), failed, atListener},
+		"token":      {redirected + "INSERT MStracer_tokens (publication_id, publisher_commit) VALUES (1, " + ago(10) + ");", "warning tracer-token-stuck", atListener},
+	})
+}
+
 func TestErrorsAreDecoded(t *testing.T) {
 	tests := map[string]test{}
 	for name, decoded := range map[string]struct{ rows, says []string }{

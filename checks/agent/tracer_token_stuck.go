@@ -57,8 +57,8 @@ func judgeTokens(p *checks.Pass, a *replication.Agent) {
 			Evidence: checks.Evidence{checks.Time("posted", publication.NewestToken.Posted), checks.Seconds("waited_seconds", waited).DataOnly()},
 			Fix: checks.Fix{
 				Summary: fmt.Sprintf("Look into the %s. If it is healthy, post a new token and watch it in Replication Monitor.", a.KindName()),
-				SQL: checks.On(a.Publisher.Server, checks.Script(a.Publisher.Database,
-					"EXEC sys.sp_posttracertoken @publication = "+tsql.QuoteString(publication.Name)+";")),
+				SQL: checks.AtPublisher(a.Distributor, a.Publisher,
+					"EXEC sys.sp_posttracertoken @publication = "+tsql.QuoteString(publication.Name)+";"),
 			},
 			Key:   []string{publication.Name},
 			About: checks.AboutWork(a),
