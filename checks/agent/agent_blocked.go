@@ -130,6 +130,13 @@ func describeChain(p *checks.Pass, f *checks.Finding, waiter facts.BlockingSessi
 
 // describeBlocker names the head of a chain, and adds what is known of it to the finding.
 func describeBlocker(p *checks.Pass, f *checks.Finding, head facts.BlockingSession) (string, checks.Fix) {
+	const unknownLatchOwner = -4 // or -5, where the latch's type has no owner on record
+	if head.ID <= unknownLatchOwner {
+		return "a latch whose owner is not known", checks.Fix{
+			Summary: "There is no session to end. A latch held this long is usually a read or write that has stalled: check the storage and the error log.",
+			SQL:     checks.On(p.Server.Name, showWaits),
+		}
+	}
 	if head.ID < 0 {
 		return "a transaction that has no session", checks.Fix{
 			Summary: "An orphaned distributed transaction (-2) is ended with KILL and its unit of work, once its coordinator's outcome is known. A recovering one (-3) must finish.",

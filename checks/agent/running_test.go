@@ -142,6 +142,7 @@ func TestBlockedAgents(t *testing.T) {
 		"a chain": {blocks(byName, 900) + "INSERT sys.dm_exec_sessions (session_id) VALUES (59); INSERT sys.dm_exec_requests (session_id, blocking_session_id) VALUES (60, 59), (59, 0);",
 			critical, []string{"session 61 waits for session 60 waits for session 59", "DBCC INPUTBUFFER (59)"}},
 		"a deadlock":       {blocks(byName, 900) + "INSERT sys.dm_exec_requests (session_id, blocking_session_id) VALUES (60, 61);", critical, []string{"by session 60"}},
+		"a latch":          {blocks(byName, 900) + "UPDATE sys.dm_exec_requests SET blocking_session_id = -4;", critical, []string{"a latch", "no session to end"}},
 		"an orphan":        {blocks(byName, 900) + "UPDATE sys.dm_exec_requests SET blocking_session_id = -2;", critical, []string{"has no session"}},
 		"its own threads":  {blocks(byName, 900) + "UPDATE sys.dm_exec_requests SET blocking_session_id = 61;", "", nil},
 		"not why it fails": {fails("547", "") + blocks(byName, 130), "critical agent-failed, " + warning, nil},
