@@ -104,7 +104,8 @@ func (s *Server) explainRefusal(err error, database string) string {
 	case HasNumber(err, errLoginFailed):
 		return who + " was refused (error 18456): check -U and the password; the server's error log has the reason"
 	case HasNumber(err, errUntrustedDomain):
-		return who + " was refused as being from an untrusted domain (error 18452): check the account and its password, or use a SQL login with -U"
+		return who + " was refused as being from an untrusted domain (error 18452): check the account and its password, " +
+			"set MSSQL_USE_EPA=true if the server requires Extended Protection, or use a SQL login with -U"
 	case HasNumber(err, errLoginDisabled, errAccountLocked, errPasswordExpired, errPasswordMustChange):
 		return ServerMessage(err) + ": have a DBA mend the login, or use another with -U"
 	case HasNumber(err, errAzureFirewall):

@@ -91,7 +91,7 @@ func TestCertificatesAreVerifiedBeforeThePasswordIsSent(t *testing.T) {
 func TestRefusalsSayWhatMendsThem(t *testing.T) {
 	t.Parallel()
 	for number, advice := range map[int]string{
-		errLoginFailed: "check -U and the password", errUntrustedDomain: "untrusted domain", errPasswordExpired: "have a DBA mend",
+		errLoginFailed: "check -U and the password", errUntrustedDomain: "MSSQL_USE_EPA=true", errPasswordExpired: "have a DBA mend",
 		errAzureFirewall: "firewall rules", ErrCannotOpenDatabase: "cannot open the database master", 17809: "Nein (error 17809)",
 	} {
 		m := newMock(t, usualTLS(t), sqltype.Errorf(number, "Nein."))
