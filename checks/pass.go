@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"reflect"
+	"strings"
 	"sync"
 
 	"replcheck/internal/facts"
@@ -34,6 +35,9 @@ func (p *Pass) Report(f Finding) {
 	}
 	if _, said := f.Evidence.Get(timeLeftKey); f.TimeLeft != nil && *f.TimeLeft > 0 && !said {
 		f.Evidence = append(f.Evidence, Seconds(timeLeftKey, *f.TimeLeft))
+	}
+	if p.distributesInGroup() && replicaSetting.MatchString(f.Fix.SQL) {
+		f.Fix.Caution = strings.TrimSpace(f.Fix.Caution + " " + everyReplica)
 	}
 	p.findings = append(p.findings, f)
 }

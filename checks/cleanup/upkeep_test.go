@@ -2,6 +2,7 @@ package cleanup
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"replcheck/checks"
@@ -125,6 +126,25 @@ func TestRetention(t *testing.T) {
 		{Name: "under a day", Scenario: retention(0, 23), Want: warning},
 		{Name: "a minimum", Scenario: retention(1, 72), Want: want("note", retentionMismatch)},
 	}...)
+}
+
+func TestAChangeToADistributorInAGroupIsForEveryReplica(t *testing.T) {
+	t.Parallel()
+	const inGroup = "UPDATE sys.databases SET group_database_id = NEWID() WHERE is_distributor = 1;"
+	for name, test := range map[string]struct {
+		scenario string
+		want     bool
+	}{
+		"retention":      {inGroup + retention(0, 23), true},
+		"schedule":       {inGroup + "DELETE msdb.dbo.sysjobschedules;", true},
+		"no group":       {retention(0, 23), false},
+		"only to enable": {inGroup + "UPDATE msdb.dbo.sysjobs SET enabled = 0;", false},
+	} {
+		findings := checktest.Live(t, test.scenario, retentionMismatch, cleanupJob).Findings
+		if len(findings) != 1 || strings.Contains(findings[0].Fix.Caution, "every replica") != test.want {
+			t.Errorf("%s: got %+v", name, findings)
+		}
+	}
 }
 
 func TestDistributionSpace(t *testing.T) {
