@@ -31,9 +31,11 @@ const (
 
 // Options adjusts an Estate.
 type Options struct {
-	// Now is the wall clock of every server, which stands still. By default it is the time of the start, in UTC.
+	// Now is the wall clock of every server, which stands still. By default it is when the process began, in UTC.
 	Now time.Time
 }
+
+var processStart = time.Now().UTC().Truncate(time.Second)
 
 // Estate is a set of listening servers.
 type Estate struct {
@@ -51,7 +53,7 @@ func New(options Options) (*Estate, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, err := engine.NewEstate(cmp.Or(options.Now, time.Now().UTC().Truncate(time.Second)))
+	state, err := engine.NewEstate(cmp.Or(options.Now, processStart))
 	if err != nil {
 		return nil, err
 	}

@@ -44,9 +44,9 @@ func tryDial(t *testing.T, server *standin.Server, user *url.Userinfo, options u
 }
 
 // answer runs a query and writes its rows as "1 a; 2 NULL", or its error as "Msg 207".
-func answer(t *testing.T, conn *sql.Conn, query string, args ...any) string {
+func answer(t *testing.T, conn *sql.Conn, query string) string {
 	t.Helper()
-	rows, err := rowsOf(t.Context(), conn, query, args...)
+	rows, err := rowsOf(t.Context(), conn, query)
 	if failure, ok := errors.AsType[mssql.Error](err); ok {
 		rows = append(rows, fmt.Sprint("Msg ", failure.Number))
 	} else if err != nil {

@@ -245,3 +245,22 @@ func TestScenarioSavedOnWindows(t *testing.T) {
 	}
 	expect(t, dial(t, standin.StartFile(t, path).Server("SUB2"), standin.User, "Köln"), map[string]string{"SELECT @@SERVERNAME, DB_NAME()": "SUB2 Köln"})
 }
+
+// Each estate is a copy of one that was built once.
+func TestEstatesShareNothing(t *testing.T) {
+	t.Parallel()
+	state := func(estate *standin.Estate) string {
+		return answer(t, dial(t, estate.Server("PUB1"), standin.User, "Sales"), `
+			SELECT (SELECT COUNT(*) FROM sys.databases), (SELECT COUNT(*) FROM sys.indexes), (SELECT SUM(rows) FROM sys.partitions),
+			       (SELECT MAX(name) FROM dbo.syspublications), SUSER_SID('ann'), @@VERSION, @@DBTS, NEWID(), FILEPROPERTY('Sales', 'SpaceUsed')`)
+	}
+	const changes = `:connect PUB1
+		CREATE LOGIN ann; CREATE DATABASE Other; EXEC standin.server @version = 2016; USE Sales; CREATE USER ann;
+		CREATE INDEX i ON Orders (Total); INSERT Orders VALUES (1, 1); UPDATE syspublications SET name = 'x'; EXEC standin.set_space_used 'ROWS', 50`
+	changed := func() string { return state(standin.Start(t, changes)) }
+
+	before, first := state(standin.Start(t, "")), changed()
+	if after, second := state(standin.Start(t, "")), changed(); before != after || first != second || first == before {
+		t.Errorf("untouched:\n%s\n%s\nchanged:\n%s\n%s", before, after, first, second)
+	}
+}

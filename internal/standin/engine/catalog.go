@@ -13,7 +13,7 @@ import (
 
 // catalog keeps a database's catalog views in step with its DDL and its system tables.
 type catalog struct {
-	ddl      strings.Builder
+	ddl      []string
 	deployed *facts.Schema
 	// created names what the DDL has made, which saves replaying it to find a table.
 	created map[facts.ObjectName]bool
@@ -27,7 +27,7 @@ type catalog struct {
 }
 
 func (d *database) define(statement string) {
-	d.ddl.WriteString(statement + "\nGO\n")
+	d.ddl = append(d.ddl, statement)
 	d.stale = true
 }
 
@@ -55,8 +55,8 @@ func (d *database) regenerate() {
 	if d.deployed != nil {
 		w.schema(d.deployed)
 	}
-	if d.ddl.Len() > 0 {
-		for _, schema := range repo.FromString(d.name(), "USE "+tsql.QuoteName(d.name())+"\nGO\n"+d.ddl.String()).Schemas {
+	if len(d.ddl) > 0 {
+		for _, schema := range repo.FromString(d.name(), "USE "+tsql.QuoteName(d.name())+"\nGO\n"+strings.Join(d.ddl, "\nGO\n")).Schemas {
 			w.schema(schema)
 		}
 	}

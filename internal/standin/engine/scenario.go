@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"replcheck/fixtures"
@@ -17,8 +18,20 @@ import (
 // firstServer is where a scenario is until it connects elsewhere.
 const firstServer = "DIST1"
 
-// NewEstate builds the healthy topology, with the wall clock of now on every server.
+// topologies holds, for each time asked for, a function that builds the healthy topology once.
+var topologies sync.Map
+
+// NewEstate returns a copy of the healthy topology, with the wall clock of now on every server.
 func NewEstate(now time.Time) (*Estate, error) {
+	built, _ := topologies.LoadOrStore(now, sync.OnceValues(func() (*Estate, error) { return buildTopology(now) }))
+	original, err := built.(func() (*Estate, error))()
+	if err != nil {
+		return nil, err
+	}
+	return original.clone()
+}
+
+func buildTopology(now time.Time) (*Estate, error) {
 	e := &Estate{wallClock: sqltype.Time(sqltype.FromTime(now, sqltype.DateTime)), procedures: map[string]procedure{}}
 	for _, batch := range tsql.Parse(fixtures.Procedures).Batches {
 		module, ok := batch.Stmts[0].(*tsql.Module)
@@ -27,10 +40,8 @@ func NewEstate(now time.Time) (*Estate, error) {
 		}
 		e.procedures[module.Name.Object] = procedure{module, fixtures.Procedures}
 	}
-	if err := e.Apply(context.Background(), "fixtures/base/topology.sql", fixtures.Topology); err != nil {
-		return nil, errors.Join(err, e.Close())
-	}
-	return e, nil
+	err := e.Apply(context.Background(), "fixtures/base/topology.sql", fixtures.Topology)
+	return e, errors.Join(err, e.Close()) // a copy needs nothing of its SQLite
 }
 
 var connectLine = regexp.MustCompile(`(?im)^[ \t]*:connect[ \t]+([^\s;]+).*$`)

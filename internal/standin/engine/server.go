@@ -68,12 +68,17 @@ type Server struct {
 	// public holds what every login is granted.
 	public *principal
 
+	build
+	traceFlags map[int64]bool
+	rowsRead   map[string]int
+}
+
+// build is what was installed, and where.
+type build struct {
 	release                      release
 	engineEdition                int64
 	edition, platform, collation string
 	utcOffset                    time.Duration
-	traceFlags                   map[int64]bool
-	rowsRead                     map[string]int
 }
 
 type release struct {
@@ -107,7 +112,7 @@ func newServer(estate *Estate, name string) (*Server, error) {
 	s := &Server{
 		estate: estate, name: name, store: store,
 		databases: map[*row]*database{}, logins: map[string]*principal{}, public: newPrincipal("public"),
-		engineEdition: 3, edition: "Enterprise Edition (64-bit)", platform: "Windows", collation: "SQL_Latin1_General_CP1_CI_AS",
+		build:      build{engineEdition: 3, edition: "Enterprise Edition (64-bit)", platform: "Windows", collation: "SQL_Latin1_General_CP1_CI_AS"},
 		traceFlags: map[int64]bool{}, rowsRead: map[string]int{}, scratch: map[string]*table{},
 	}
 	s.release, _ = findRelease("2022")
