@@ -68,8 +68,8 @@ func window(pull *rowversion.Pull) string {
 
 // chain leads from where a mark is taken to the pull that it bounds, if that is in the input.
 func chain(mark rowversion.Mark, pull *rowversion.Pull) checks.Item {
-	taken := mark.Step().Chain()
-	steps := append(taken[:len(taken)-1], source(mark)+" in "+mark.Site().String())
+	steps := mark.Step().Chain()
+	steps[len(steps)-1] = source(mark) + " in " + mark.Site().String()
 	steps = append(steps, mark.Route...)
 	if pull != nil {
 		steps = append(steps, "pull in "+pull.Lower.At.String())

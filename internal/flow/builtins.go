@@ -192,7 +192,7 @@ func formatMessage(args []Value) Value {
 	format, text := args[0].terms[0].text.text, leaf("")
 	for _, arg := range args[1:] {
 		at := strings.IndexByte(format, '%')
-		if at < 0 || at+1 == len(format) || !strings.Contains("sdiu", format[at+1:at+2]) {
+		if at < 0 || at+1 == len(format) || !strings.ContainsAny(format[at+1:at+2], "sdiu") {
 			return Value{}
 		}
 		text, format = joined(joined(text, leaf(format[:at])), arg.asText()), format[at+2:]

@@ -58,7 +58,7 @@ func (t *Target) Flaws() []Flaw {
 	passesOn := len(t.Inserts) > 0
 	for _, insert := range t.Inserts {
 		value, _ := insert.Set(t.Column.Name)
-		passesOn = passesOn && slices.ContainsFunc(value.Terms(), isCopied)
+		passesOn = passesOn && slices.ContainsFunc(value.Terms(), t.cameWithTheRow)
 		for _, term := range value.Terms() {
 			switch {
 			case t.isMax(term):
@@ -80,8 +80,13 @@ func (t *Target) Flaws() []Flaw {
 	return flaws
 }
 
-func isCopied(term flow.Term) bool {
-	return term.Kind == flow.Column && !term.Inexact && (term.Extreme == flow.AnyRow || term.Access.Kind == flow.Transition)
+// cameWithTheRow reports whether a value is one of the changed rows' own.
+func (t *Target) cameWithTheRow(term flow.Term) bool {
+	if term.Kind != flow.Column || term.Inexact {
+		return false
+	}
+	table := term.Access.Table
+	return term.Access.Kind == flow.Transition || term.Extreme == flow.AnyRow && table != nil && table.Name.EqualFold(t.trace.Module.Trigger.Table)
 }
 
 func (t *Target) isMax(term flow.Term) bool {
