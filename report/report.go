@@ -4,8 +4,6 @@ package report
 import (
 	"bytes"
 	"cmp"
-	"path"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -23,6 +21,7 @@ type Report struct {
 	Summary    Summary           `json:"summary"`
 	Stats      Stats             `json:"stats"`
 	Inputs     *Inputs           `json:"inputs,omitempty"`
+	Servers    []Scanned         `json:"servers,omitempty"`
 	Findings   []checks.Finding  `json:"findings"`
 	Suppressed []Suppressed      `json:"suppressed"`
 	Coverage   []checks.Coverage `json:"coverage"`
@@ -57,31 +56,6 @@ type Stats struct {
 	Files      int `json:"files"`
 	Statements int `json:"statements"`
 	Unparsed   int `json:"unparsed"`
-}
-
-// Inputs says where lint looked, so that diff can tell a deleted file from one that was left out.
-type Inputs struct {
-	// Directory is the working directory. It and the others are relative to the repository's root.
-	Directory string   `json:"directory"`
-	Paths     []string `json:"paths"`
-	// Excluded are the files and folders that a pattern left out.
-	Excluded []string `json:"excluded"`
-
-	Root string `json:"-"`
-}
-
-// FromRoot rewrites a path as the user typed it into the form that CI services link to.
-func (in *Inputs) FromRoot(file string) string {
-	if in == nil {
-		return file
-	}
-	if !filepath.IsAbs(file) {
-		return path.Join(in.Directory, filepath.ToSlash(file))
-	}
-	if relative, err := filepath.Rel(in.Root, file); err == nil && filepath.IsLocal(relative) {
-		file = relative
-	}
-	return filepath.ToSlash(file)
 }
 
 // Suppressed is a finding that the user has accepted.
@@ -142,6 +116,9 @@ func (r *Report) measure(estate *facts.Estate) {
 	for _, server := range estate.Servers {
 		if server.Unreachable == "" {
 			r.Stats.Servers++
+		}
+		if server.Outcome(nil, facts.Databases).Status == facts.Complete {
+			r.Servers = append(r.Servers, scanned(server))
 		}
 	}
 	if estate.Repo != nil {

@@ -60,6 +60,7 @@ func (a *app) lint(c *cli.Context) error {
 	if r.Inputs, err = inputsOf(options.Paths, loaded.Excluded); err != nil {
 		return err
 	}
+	r.Inputs.Exclude = options.Exclude
 	return j.deliver(r)
 }
 

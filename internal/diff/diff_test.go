@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"strings"
 	"testing"
 
 	"replcheck/checks"
@@ -8,7 +9,8 @@ import (
 )
 
 func covered(scope, object string, status checks.Status) checks.Coverage {
-	return checks.Coverage{Check: "dbts-watermark", Scope: scope, Object: object, Status: status, Reason: "why"}
+	server, database, _ := strings.Cut(strings.TrimPrefix(scope, "repository"), " / ")
+	return checks.Coverage{Check: "dbts-watermark", Scope: scope, Server: server, Database: database, Object: object, Status: status, Reason: "why"}
 }
 
 func fate(d *report.Diff) string {

@@ -18,9 +18,13 @@ import (
 type sight struct {
 	older, newer *report.Report
 	passes       map[passKey]*pass
+	// before holds the older run's passes, and reached the servers on which the newer ran each check.
+	before, reached map[passKey]bool
+	// narrowed says what the older run linted and the newer did not.
+	narrowed string
 }
 
-type passKey struct{ check, scope string }
+type passKey struct{ check, server, database string }
 
 // pass is how one check fared in one scope.
 type pass struct {
@@ -31,20 +35,31 @@ type pass struct {
 	gaps map[string]string
 }
 
-func keyOf(check, scope string) passKey { return passKey{check, strings.ToLower(scope)} }
+// keyOf takes all files as one scope: a file that cannot be read does not say which database it is in.
+func keyOf(check, server, database string) passKey {
+	if server == "" {
+		database = ""
+	}
+	return passKey{check, strings.ToLower(server), strings.ToLower(database)}
+}
 
 func newSight(older, newer *report.Report) *sight {
 	type gapKey struct {
 		passKey
 		object string
 	}
+	s := &sight{
+		older: older, newer: newer, narrowed: narrowed(older.Inputs, newer.Inputs),
+		passes: map[passKey]*pass{}, before: map[passKey]bool{}, reached: map[passKey]bool{},
+	}
 	standing := map[gapKey]bool{}
 	for _, c := range older.Coverage {
-		standing[gapKey{keyOf(c.Check, c.Scope), c.Object}] = c.Gap()
+		key := keyOf(c.Check, c.Server, c.Database)
+		s.before[key], standing[gapKey{key, c.Object}] = true, c.Gap()
 	}
-	s := &sight{older: older, newer: newer, passes: map[passKey]*pass{}}
 	for _, c := range newer.Coverage {
-		key := keyOf(c.Check, c.Scope)
+		key := keyOf(c.Check, c.Server, c.Database)
+		s.reached[keyOf(c.Check, c.Server, "")] = true
 		p := cmp.Or(s.passes[key], &pass{gaps: map[string]string{}})
 		s.passes[key] = p
 		switch {
@@ -64,28 +79,64 @@ func newSight(older, newer *report.Report) *sight {
 
 // missed says why the newer run would not have seen a finding, or nothing if it would have.
 func (s *sight) missed(f checks.Finding) string {
-	scope := f.Object.Scope()
-	p := s.passes[keyOf(f.Check, scope)]
-	if server := s.passes[keyOf(f.Check, f.Object.Server)]; p == nil && server != nil && (server.ran || server.blind != "") {
-		p = server // a check of the whole server, or a server that did not answer
+	var server report.Scanned
+	if i := slices.IndexFunc(s.newer.Servers, func(s report.Scanned) bool { return strings.EqualFold(s.Name, f.Object.Server) }); i >= 0 {
+		server = s.newer.Servers[i]
 	}
-	switch {
-	case p == nil:
-		return f.Check + " did not run on " + scope
-	case p.blind != "":
+	p := s.passFor(f, server.Name != "")
+	if p == nil || slices.Contains(server.LeftOut, f.Object.Database) {
+		return f.Check + " did not run on " + f.Object.Scope()
+	}
+	if p.blind != "" {
 		return p.blind
-	case f.Object.Kind == string(facts.Statement):
-		return "a statement that has left the plan cache may still be in the application"
 	}
-	for _, name := range namesIn(f) {
+	names := namesIn(f)
+	if source, cached := cachedIn(f); cached {
+		if !slices.Contains(server.Statements[f.Object.Database], f.Location.In) {
+			return "a statement that has left the " + source + " may still be in the application"
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return name == source })
+	}
+	for _, name := range names {
 		if reason, gap := p.gaps[strings.ToLower(name)]; gap {
 			return reason
 		}
 	}
-	if at := f.Location; at != nil && at.File != "" && !linted(s.newer.Inputs, s.older.Inputs.FromRoot(at.File)) {
-		return at.File + " is outside the paths that were linted"
+	if at := f.Location; at != nil && at.File != "" {
+		if !linted(s.newer.Inputs, s.older.Inputs.FromRoot(at.File)) {
+			return at.File + " is outside the paths that were linted"
+		}
+		return s.narrowed // a fault can rest on other files than the one that it is shown in
 	}
 	return ""
+}
+
+// passFor finds the pass that would have reported a finding. listed says that its server listed all its databases.
+func (s *sight) passFor(f checks.Finding, listed bool) *pass {
+	key, whole := keyOf(f.Check, f.Object.Server, f.Object.Database), keyOf(f.Check, f.Object.Server, "")
+	if p := s.passes[key]; p != nil {
+		return p
+	}
+	if p := s.passes[whole]; p != nil && (p.ran || p.blind != "") {
+		return p // a check of the whole server, or a server that did not answer
+	}
+	if listed && s.before[key] && s.reached[whole] {
+		return &pass{} // the database was dropped, or no longer publishes or distributes
+	}
+	return nil
+}
+
+// cachedIn says where the server remembered the application statement that a finding is in, if it is in one.
+func cachedIn(f checks.Finding) (source string, cached bool) {
+	// A module's name has its schema, and a statement's has none.
+	if at := f.Location; at == nil || !strings.HasPrefix(at.In, string(facts.Statement)+" ") || strings.Contains(at.In, ".") {
+		return "", false
+	}
+	source = string(facts.PlanCache)
+	if item, ok := f.Evidence.Get("seen_in"); ok {
+		_ = json.Unmarshal(item.Value, &source) // anything else leaves the default
+	}
+	return source, true
 }
 
 // namesIn lists the objects that a finding rests on.
@@ -106,10 +157,30 @@ func namesIn(f checks.Finding) []string {
 	return names
 }
 
+// narrowed names a path that only the older run read. What the same patterns exclude may be a new file.
+func narrowed(older, newer *report.Inputs) string {
+	if older == nil || newer == nil {
+		return ""
+	}
+	for _, path := range older.Paths {
+		if !linted(newer, path) {
+			return path + " was not linted this time"
+		}
+	}
+	if !slices.Equal(older.Exclude, newer.Exclude) {
+		for _, path := range newer.Excluded {
+			if linted(older, path) {
+				return path + " was excluded this time"
+			}
+		}
+	}
+	return ""
+}
+
 // linted reports whether a file would have been read, had it existed.
 func linted(inputs *report.Inputs, file string) bool {
 	if inputs == nil {
-		return true
+		return false
 	}
 	covers := func(pattern string) bool {
 		for at := file; ; at = path.Dir(at) {
