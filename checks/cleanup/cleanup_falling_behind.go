@@ -26,7 +26,8 @@ var fallingBehind = checks.Check{
 			"Reported when a transaction that is delivered and past its retention is still there six hours later.",
 		Quiet: "The one to three rows that cleanup always keeps, however old. Rows that an agent or immediate_sync still holds, or held " +
 			"until lately. A job that is off or failing, which is cleanup-job-unhealthy. After a subscription that held cleanup " +
-			"is dropped, this is reported until the first long cleanup has finished.",
+			"is dropped, this is reported until the first long cleanup has finished. A job that runs daily or more often, and is only " +
+			"between runs, is a note below a million commands.",
 		Confirm: "In the distribution database, see whether each database's oldest transaction moves:\n" +
 			"\tSELECT d.publisher_db, t.entry_time\n" +
 			"\tFROM dbo.MSpublisher_databases AS d\n" +
@@ -66,7 +67,7 @@ func behindFinding(w *replication.Watermark, job *facts.Job) checks.Finding {
 	about := checks.AboutDistribution(d.Name)
 	f := checks.Finding{
 		Title:  fmt.Sprintf("Cleanup for %s is %s behind what it is free to delete", w.Database.Name, words.Duration(w.Overdue())),
-		Detail: "No agent and no retention holds these transactions. The job is blocked, too slow for the volume, or run too seldom.",
+		Detail: "No agent and no retention holds these transactions. The job is blocked, or too slow for the volume.",
 		Object: publishedDatabase(w), Size: float64(commands),
 		About: []checks.Subject{about, checks.AboutStall(about), checks.AboutJobHost(d.Name.Server)},
 		Evidence: checks.Evidence{
@@ -89,7 +90,12 @@ func behindFinding(w *replication.Watermark, job *facts.Job) checks.Finding {
 	if kept != "" {
 		f.Evidence = append(f.Evidence, checks.Count("keeps", commands).Saying(kept))
 	}
-	if !job.Running() && replication.TimetableOf(job).LongestGap(d.Now()) >= w.Overdue() {
+	if gap := replication.TimetableOf(job).LongestGap(d.Now()); !job.Running() && gap >= w.Overdue() {
+		const daily, harmless = 25 * time.Hour, 1_000_000
+		if gap <= daily && commands < harmless {
+			f.Severity = checks.Note
+		}
+		f.Detail = "No agent and no retention holds these transactions. They wait for the job's next run."
 		f.Fix = checks.Fix{
 			Summary: "Run the job every ten minutes, as it was installed.",
 			SQL:     checks.On(d.Name.Server, scheduleEvery(job.Name, 10)), Caution: largeFirstCleanup,

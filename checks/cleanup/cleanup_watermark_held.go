@@ -30,7 +30,8 @@ var watermarkHeld = checks.Check{
 			"A warning once the hold is a day older than the minimum retention; critical once it passes the maximum retention too.",
 		Quiet: "An idle database, which has no transaction past the holder. Agents of immediate_sync publications, and inactive " +
 			"or uninitialized subscriptions, which cleanup ignores. A hold shorter than the maximum retention where " +
-			"immediate_sync keeps the commands that long anyway. An agent that is loading its snapshot is one step less severe.",
+			"immediate_sync keeps the commands that long anyway, or where the database's only agent is waiting for its " +
+			"next scheduled run. An agent that is loading its snapshot is one step less severe.",
 		Confirm: "replcheck watermark shows every agent's position. Or, in the distribution database, look for the lowest xact_seqno of each published database:\n" +
 			"\tSELECT a.publisher_db, a.name, h.time, h.xact_seqno\n" +
 			"\tFROM dbo.MSdistribution_agents AS a\n" +
@@ -61,7 +62,7 @@ func tolerableHold(p *checks.Pass, w *replication.Watermark) time.Duration {
 }
 
 func isHeld(p *checks.Pass, w *replication.Watermark) bool {
-	if w.OldestHeld == nil || w.Held() < tolerableHold(p, w) {
+	if w.OldestHeld == nil || w.Held() < tolerableHold(p, w) || awaitsOwnRun(w) {
 		return false
 	}
 	// An agent does not move up to a last transaction that has no commands, and cleanup would keep that row anyway.
@@ -70,6 +71,18 @@ func isHeld(p *checks.Pass, w *replication.Watermark) bool {
 		_, waits := a.Waiting()
 		return waits || a.Trouble() != "" || a.LastReport.Before(w.OldestHeld.Entered)
 	})
+}
+
+// awaitsOwnRun reports whether all that is held is the next batch of a lone agent that keeps to its schedule, as over a weekend.
+func awaitsOwnRun(w *replication.Watermark) bool {
+	holders := w.Holders()
+	if len(holders) != 1 || slices.ContainsFunc(w.Standings, func(s replication.Standing) bool { return s.Delivers() && !s.Holder }) {
+		return false
+	}
+	agent := holders[0]
+	_, waits := agent.Waiting()
+	return waits && agent.State == replication.Finished && agent.Mode == replication.Scheduled && agent.Job.Enabled &&
+		w.Held() < min(agent.Interval(w.OldestHeld.Entered), w.Distributor.Retention.Max)
 }
 
 func heldFinding(w *replication.Watermark) checks.Finding {

@@ -1,6 +1,7 @@
 package cleanup_test
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"replcheck/checks"
 	"replcheck/checks/catalog"
 	"replcheck/checks/checktest"
+	"replcheck/checks/cleanup"
 )
 
 func incident(t *testing.T, name string) string {
@@ -132,6 +134,42 @@ func TestCauseComesFirst(t *testing.T) {
 				INSERT MSrepl_errors (id, error_code) VALUES (1, N'2627');
 				INSERT MSdistribution_history (agent_id, runstatus, error_id, xact_seqno) VALUES (2, 6, 1, 0x00000095000001200004);`,
 			Want: []string{"warning article-delivered-twice", "> critical agent-failed"},
+		},
+	}...)
+}
+
+func TestOldRowsThatAreNoFault(t *testing.T) {
+	const (
+		aged     = "UPDATE MSrepl_transactions SET entry_time = DATEADD(hour, -%d, GETDATE()); EXEC standin.add_transaction 0x00000095000001300004, %d;"
+		caughtUp = "UPDATE MSdistribution_history SET xact_seqno = 0x00000095000001300004;"
+		flagOnly = "UPDATE MSpublications SET immediate_sync = 1;"
+		nightly  = "UPDATE msdb.dbo.sysschedules SET freq_subday_type = 1 WHERE name LIKE N'Distribution clean%';"
+		// The only agent ran 30 hours ago, and its schedule is every %d days from then.
+		everyFewDays = `UPDATE msdb.dbo.sysjobsteps SET command = REPLACE(command, N' -Continuous', N'') WHERE subsystem = N'Distribution';
+			DECLARE @ran datetime = DATEADD(hour, -30, GETDATE());
+			UPDATE msdb.dbo.sysschedules SET freq_type = 4, freq_interval = %d, freq_subday_type = 1, active_start_date = CONVERT(char(8), @ran, 112),
+				active_start_time = REPLACE(CONVERT(char(8), @ran, 108), ':', '') WHERE name = N'PUB1-Sales-SalesPub-SUB1-1';
+			UPDATE MSdistribution_history SET runstatus = 2, time = @ran;
+			EXEC standin.add_job_run N'PUB1-Sales-SalesPub-SUB1-1', 1800;`
+	)
+	delivered := func(hours, commands int) string {
+		return fmt.Sprintf(aged+caughtUp+"EXEC standin.set_rows N'dbo.MSrepl_commands', %d;", hours, 3, commands)
+	}
+	batch := func(days int) string { return fmt.Sprintf(aged+everyFewDays, 31, 1790, days) }
+	checktest.Cases(t, "USE distribution;", cleanup.Checks, []checktest.Case{
+		{Name: "immediate_sync with no virtual subscription", Scenario: flagOnly + delivered(71, 5000), Want: []string{"note immediate-sync-retention"}},
+		{Name: "and many commands", Scenario: flagOnly + delivered(71, 110_000_000), Want: []string{"warning immediate-sync-retention"}},
+		{
+			Name: "and rows past the retention", Scenario: flagOnly + delivered(90, 5000),
+			Want: []string{"warning cleanup-falling-behind", "note immediate-sync-retention"},
+		},
+		{Name: "a nightly cleanup", Scenario: nightly + delivered(20, 999_999), Want: []string{"note cleanup-falling-behind"}},
+		{Name: "with much to delete", Scenario: nightly + delivered(20, 1_000_000), Want: []string{"warning cleanup-falling-behind"}},
+		{Name: "a lone agent between runs", Scenario: batch(2)},
+		{Name: "that has missed a run", Scenario: batch(1), Want: []string{"warning cleanup-watermark-held"}},
+		{
+			Name: "or has a neighbour", Scenario: batch(2) + "EXEC standin.add_subscription N'SalesPub', N'SUB2';",
+			Want: []string{"warning cleanup-watermark-held"},
 		},
 	}...)
 }

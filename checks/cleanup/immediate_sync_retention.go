@@ -35,7 +35,7 @@ var immediateSync = checks.Check{
 	Thresholds: []checks.Threshold{keptWarning},
 	Run: func(p *checks.Pass) {
 		for _, w := range checks.Distributor(p).Watermarks {
-			if w.ImmediateSync {
+			if w.KeepsForNewcomers() {
 				p.Report(immediateSyncFinding(p, w))
 			}
 		}
@@ -44,9 +44,7 @@ var immediateSync = checks.Check{
 
 func immediateSyncFinding(p *checks.Pass, w *replication.Watermark) checks.Finding {
 	d := w.Distributor
-	publications := slices.DeleteFunc(d.PublicationsOf(w.Database.Name), func(publication *facts.DistributedPublication) bool {
-		return !publication.ImmediateSync || publication.Type == facts.MergeReplication
-	})
+	publications := w.ImmediateSyncPublications()
 	var names, statements []string
 	for _, publication := range publications {
 		names = append(names, publication.Name)
@@ -90,7 +88,7 @@ func immediateSyncFinding(p *checks.Pass, w *replication.Watermark) checks.Findi
 			Caution: "A subscriber that falls further behind than the retention must be reinitialized."}
 	}
 	_, upperBound := w.Commands()
-	othersToBlame := upperBound && slices.ContainsFunc(w.Rivals(), func(rival *replication.Watermark) bool { return !rival.ImmediateSync })
+	othersToBlame := upperBound && slices.ContainsFunc(w.Rivals(), func(rival *replication.Watermark) bool { return !rival.KeepsForNewcomers() })
 	if float64(commands) >= p.Limit(keptWarning) && !othersToBlame {
 		f.About = []checks.Subject{checks.AboutDistribution(d.Name)}
 		if need == "" {

@@ -79,7 +79,7 @@ func TestFallingBehind(t *testing.T) {
 		{Name: "six past the minimum", Scenario: retention(24, 72) + arrived(day+360), Want: warning},
 		{Name: "under six past immediate_sync", Scenario: invoices + arrived(3*day+359)},
 		{Name: "six past immediate_sync", Scenario: invoices + arrived(3*day+360), Want: warning},
-		{Name: "run twice a day", Scenario: fmt.Sprintf(everyHours, 12) + arrived(600), Want: warning, Says: []string{"every ten minutes"}},
+		{Name: "run twice a day", Scenario: fmt.Sprintf(everyHours, 12) + arrived(600), Want: []string{"note cleanup-falling-behind"}, Says: []string{"every ten minutes"}},
 		{Name: "the job is off", Scenario: arrived(day) + disableJob, Want: want("warning", cleanupJob)},
 		{Name: "the rows of an idle database", Scenario: "UPDATE MSrepl_transactions SET entry_time = DATEADD(day, -45, GETDATE());"},
 		{Name: "a hold just released", Scenario: monthly + arrived(14*day) + agent2Ran},

@@ -7,10 +7,23 @@ import (
 	"replcheck/internal/facts"
 )
 
+// KeepsForNewcomers reports whether immediate_sync is in force. SQL Server sets a publication's flag and
+// adds its virtual subscription together, so where only one is seen, old commands are no fault of cleanup.
+func (w *Watermark) KeepsForNewcomers() bool {
+	return w.ImmediateSync || len(w.ImmediateSyncPublications()) > 0
+}
+
+// ImmediateSyncPublications lists the database's publications that have the flag. It means nothing in a merge publication.
+func (w *Watermark) ImmediateSyncPublications() []*facts.DistributedPublication {
+	return slices.DeleteFunc(w.Distributor.PublicationsOf(w.Database.Name), func(p *facts.DistributedPublication) bool {
+		return !p.ImmediateSync || p.Type == facts.MergeReplication
+	})
+}
+
 // Retains is how long a delivered transaction stays when nothing holds cleanup.
 func (w *Watermark) Retains() time.Duration {
 	retention := w.Distributor.Retention
-	if w.ImmediateSync {
+	if w.KeepsForNewcomers() {
 		return max(retention.Min, retention.Max)
 	}
 	return retention.Min
