@@ -29,7 +29,7 @@ var Links = []Link{
 	{[]string{
 		"nfr-identity-trigger", "nfr-identity-workaround", "identity-range-low", "identity-type-exhaustion",
 		"subscriber-identity-not-nfr", "subscriber-constraint-not-nfr", "subscriber-trigger-not-nfr",
-		"article-delivered-twice", "snapshot-folder-local",
+		"article-delivered-twice", "snapshot-folder-local", "merge-subscription-expiring", "log-held-by-replication",
 	}, SameError, []string{"agent-failed", "agent-retrying", "recent-agent-errors", "merge-conflicts"}},
 	{[]string{"ag-publisher-not-redirected"}, SameLog, agentErrors},
 	{[]string{"skip-errors-enabled"}, SameAgent, []string{"recent-agent-errors"}},
@@ -65,10 +65,11 @@ var Links = []Link{
 	{[]string{"cleanup-watermark-held", "cleanup-job-unhealthy", "cleanup-falling-behind", "immediate-sync-retention", "retention-mismatch"},
 		SameDistribution, []string{"distribution-db-space"}},
 	// And what that costs: agents that cannot write to it, or that wait for a long cleanup.
-	{[]string{"distribution-db-space"}, SameDistribution, agentErrors},
+	{[]string{"distribution-db-space"}, SameError, agentErrors},
 	{[]string{"immediate-sync-retention"}, SameDistribution, []string{"agent-blocked"}},
 
-	// In a user database.
+	// In a user database. A log held by a leftover is the diagnosis, and the option still set is one sign of it.
+	{[]string{"log-held-by-replication"}, SameDatabase, []string{"orphaned-replication"}},
 	{[]string{"long-open-transaction"}, SameDatabase, []string{"rowversion-pull-stalled"}},
 	{[]string{"identity-type-exhaustion"}, SameTable, []string{"identity-range-low"}},
 }

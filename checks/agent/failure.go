@@ -60,12 +60,16 @@ func failingSeverity(a *replication.Agent, failure *replication.Failure) checks.
 // aboutError names the databases where the error can have been raised.
 func aboutError(a *replication.Agent, failure *replication.Failure) []checks.Subject {
 	var about []checks.Subject
+	// An error for lack of room names the database that is full.
+	full, named := failure.Remedy == replication.MakeRoom, failure.Message.Object
 	for _, db := range a.Writes() {
-		about = append(about, checks.AboutError(int(failure.Number()), db))
+		if !full || named == "" || strings.EqualFold(named, db.Database) {
+			about = append(about, checks.AboutError(int(failure.Number()), db))
+		}
 	}
-	// A Log Reader writes only to the distribution database. Another agent's message names the one that is full.
-	if failure.Remedy == replication.MakeRoom && (len(about) == 0 && failure.Message.Object == "" || strings.EqualFold(failure.Message.Object, a.Distributor.Name.Database)) {
-		about = append(about, checks.AboutDistribution(a.Distributor.Name))
+	// A Log Reader writes only to the distribution database.
+	if full && (len(a.Writes()) == 0 && named == "" || strings.EqualFold(named, a.Distributor.Name.Database)) {
+		about = append(about, checks.AboutError(int(failure.Number()), a.Distributor.Name))
 	}
 	return about
 }

@@ -78,6 +78,9 @@ func reach(file facts.DistributionFile) int64 {
 	return file.Bytes
 }
 
+// The errors of an agent that finds no room.
+const noPage, filegroupFull, logFull = 1101, 1105, 9002
+
 func judgeRoom(p *checks.Pass, d *replication.Distributor, r room) {
 	kind := "data"
 	if r.files[0].IsLog {
@@ -107,8 +110,10 @@ func judgeRoom(p *checks.Pass, d *replication.Distributor, r room) {
 		if !r.measured {
 			f.Severity, f.Evidence = checks.Warning, f.Evidence[2:]
 		}
-	case kind == "data":
-		f.About = []checks.Subject{checks.AboutDistribution(d.Name)}
+	case kind == "log":
+		f.About = []checks.Subject{checks.AboutError(logFull, d.Name)}
+	default:
+		f.About = []checks.Subject{checks.AboutDistribution(d.Name), checks.AboutError(noPage, d.Name), checks.AboutError(filegroupFull, d.Name)}
 		if d.Commands > 0 {
 			f.Evidence = append(f.Evidence, checks.Count("commands", d.Commands))
 		}

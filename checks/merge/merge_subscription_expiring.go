@@ -84,8 +84,10 @@ func expiryFinding(p *checks.Pass, publication *facts.MergePublication, replica 
 	}
 	agent := mergeAgent(p, publication, replica)
 	// An agent that is refused because of the expiry is not its cause.
-	refused := agent != nil && agent.Failure() != nil && agent.Failure().Message.Topic == facts.SubscriptionExpired
-	if agent != nil && !refused {
+	refused := agent != nil && agent.Failure() != nil && agent.Failure().Remedy == replication.ReplaceExpired
+	if refused {
+		f.About = []checks.Subject{checks.AboutError(int(agent.Failure().Number()), agent.Subscriber)}
+	} else if agent != nil {
 		f.About, f.Fix.SQL = []checks.Subject{checks.AboutItself(agent)}, checks.StartAgent(agent)
 	}
 	if left > 0 {

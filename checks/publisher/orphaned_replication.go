@@ -69,8 +69,9 @@ func unusedOption(p *checks.Pass, option string) checks.Finding {
 	db := p.Database
 	return checks.Finding{
 		Title: fmt.Sprintf("%s has the %s option on and no publication of that kind", db.Name, option),
-		Detail: "That is left when publications are dropped, or when a published database is restored. It does no harm by " +
-			"itself, but the database cannot be dropped or detached, and records marked for replication would hold its log.",
+		Detail: "That is left when publications are dropped, or when a published database is restored. " +
+			"The database cannot be dropped or detached, and any records marked for replication hold its log.",
+		About:  []checks.Subject{checks.AboutDatabase(p.Server.NameOf(db))},
 		Object: checks.Object{Kind: "database", Name: db.Name}, Key: []string{option},
 		Evidence: checks.Evidence{checks.Text("option", option), checks.Count("publications", 0)},
 		Fix: checks.Fix{
@@ -87,6 +88,7 @@ func unsubscribed(p *checks.Pass, publication, procedure string) checks.Finding 
 		Title:    fmt.Sprintf("The publication %s has no subscriber", publication),
 		Detail:   "Its agents still run and its tables keep the restrictions of published tables, for nobody's benefit.",
 		Object:   publicationObject(publication),
+		About:    []checks.Subject{checks.AboutDatabase(p.Server.NameOf(p.Database))},
 		Evidence: checks.Evidence{checks.Count("subscribers", 0)},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("If it is no longer wanted, script it out and drop it on %s.", p.Server.Name),

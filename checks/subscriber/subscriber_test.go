@@ -93,6 +93,10 @@ func TestTriggerNotNFR(t *testing.T) {
 		{Name: "it rolled the agent back", Scenario: trigger("Orders", "", "ROLLBACK;") + agentFails(3609, ""), Want: critical},
 		{Name: "it repeats a replicated insert", Scenario: trigger("Orders", "", addsCustomer) + duplicateIn("dbo.Customers"), Want: critical},
 		{Name: "a duplicate in its own table", Scenario: trigger("Orders", "", addsCustomer) + duplicateIn("dbo.Orders"), Want: note},
+		{
+			Name: "it writes a table that is gone", Want: critical,
+			Scenario: trigger("Orders", "", "INSERT Audit.dbo.OrderLog (ID) VALUES (1);") + agentFails(208, "Invalid object name ''Audit.dbo.OrderLog''."),
+		},
 		{Name: "marked", Scenario: trigger("Orders", "NOT FOR REPLICATION", "")},
 		{Name: "disabled", Scenario: trigger("Orders", "", "") + "DISABLE TRIGGER dbo.Stamp ON dbo.Orders;"},
 		{Name: "it asks for the agent", Scenario: trigger("Orders", "", "IF SESSIONPROPERTY('replication_agent') = 1 RETURN;")},

@@ -63,7 +63,10 @@ func writesNamedTable(p *checks.Pass, trigger *facts.Module, r rejection) bool {
 	if r.failure.Message.Object == "" || r.failure.Number() == identityOmitted || r.names(trigger.Trigger.Table.Name) {
 		return false
 	}
-	named := func(w *flow.Write) bool { return w.Access.Table != nil && r.names(w.Access.Table.Name.Name) }
+	named := func(w *flow.Write) bool {
+		// A table that is missing, or in another database, has only the name that the trigger gives it.
+		return w.Access.Table != nil && r.names(w.Access.Table.Name.Name) || r.names(w.Access.Name)
+	}
 	return slices.ContainsFunc(checks.Code(p).Traces, func(trace *flow.Trace) bool {
 		return trace.Module == trigger && slices.ContainsFunc(trace.Steps, func(step *flow.Step) bool { return slices.ContainsFunc(step.Writes, named) })
 	})

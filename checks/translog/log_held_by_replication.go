@@ -72,8 +72,14 @@ func logFinding(p *checks.Pass, h holder, severity checks.Severity) checks.Findi
 			checks.Count("log_size_bytes", log.Bytes).Saying(words.Bytes(log.Bytes)),
 		},
 	}
-	if h.cause != leftoverCause && h.cause != snapshotCause && h.cause != changeFeedCause {
-		f.About = aboutLog(p)
+	const logFull = 9002
+	f.About = []checks.Subject{checks.AboutError(logFull, p.Server.NameOf(db))}
+	switch h.cause {
+	case leftoverCause:
+		f.About = append(f.About, checks.AboutDatabase(p.Server.NameOf(db)))
+	case snapshotCause, changeFeedCause:
+	default:
+		f.About = append(f.About, aboutLog(p)...)
 	}
 	if log.MaxBytes == 0 {
 		return f

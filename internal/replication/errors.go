@@ -18,6 +18,7 @@ const (
 	NoScript       Remedy = iota
 	InspectCommand        // a subscriber refused one command
 	Reinitialize
+	ReplaceExpired
 	RunSnapshot
 	SetOwner
 	RenewRange
@@ -81,12 +82,9 @@ var topicTable = map[facts.Topic]ErrorInfo{
 		Meaning: "it does not trust a server's certificate",
 		Fix:     "Give that server a certificate for its name that the agent's host trusts.",
 		weight:  specific},
-	facts.FolderUnusable:     folderUnusable,
-	facts.WaitingForSnapshot: noSnapshot,
-	facts.SubscriptionExpired: {
-		Meaning: "the subscription has expired",
-		Fix:     "Reinitialize or recreate the subscription, after saving any changes that only the subscriber has. Then synchronize within the publication's retention.",
-		weight:  specific},
+	facts.FolderUnusable:      folderUnusable,
+	facts.WaitingForSnapshot:  noSnapshot,
+	facts.SubscriptionExpired: expired,
 	facts.JobOwnerRejected: {
 		Meaning: "SQL Server Agent cannot verify the job's owner",
 		Fix:     "Give the job an owner that exists and needs no domain controller.",
@@ -106,6 +104,10 @@ var (
 		Meaning: "it cannot use the snapshot folder",
 		Fix:     "Check that the folder exists, and that the Snapshot Agent's account can write to it and the other agents' accounts can read it, on both the share and the folder.",
 		weight:  specific}
+	expired = ErrorInfo{
+		Meaning: "the subscription has expired",
+		Fix:     "Reinitialize or recreate the subscription, after saving any changes that only the subscriber has. Then synchronize within the publication's retention.",
+		Remedy:  ReplaceExpired, weight: specific}
 	noSnapshot = ErrorInfo{
 		Meaning: "the initial snapshot is not available",
 		Fix:     "Run the Snapshot Agent.", Remedy: RunSnapshot, weight: specific}
@@ -197,7 +199,8 @@ var errorEntries = []struct {
 		Meaning: "the subscription has been marked inactive",
 		Fix:     "Cure the outage that kept changes waiting, then reinitialize the subscription. Restarting the agent does not help.",
 		Remedy:  Reinitialize, weight: specific}},
-	{[]int64{21075, 21076, 21088}, noSnapshot},
+	{[]int64{-2147199401, -2147199402}, expired},
+	{[]int64{21075, 21076, 21088, -2147201021}, noSnapshot},
 	{[]int64{20554}, ErrorInfo{
 		Meaning: "it logged no progress within the heartbeat interval",
 		Fix:     "Look for blocking or a very large transaction before restarting it: a restart rolls its work back.",

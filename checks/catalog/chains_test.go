@@ -1,0 +1,73 @@
+package catalog_test
+
+import (
+	"fmt"
+	"testing"
+
+	"replcheck/checks/catalog"
+	"replcheck/checks/checktest"
+	"replcheck/fixtures/estates"
+)
+
+// fails makes agent 1 of a history table fail with one error.
+func fails(history string, number int, text string) string {
+	return fmt.Sprintf(`:connect DIST1
+		USE distribution;
+		INSERT MSrepl_errors (id, error_code, error_text) VALUES (1, N'%d', N'%s');
+		INSERT %s (agent_id, runstatus, error_id, xact_seqno) VALUES (1, 6, 1, 0x00000095000001200004);
+`, number, text, history)
+}
+
+func logIsFull(database string) string {
+	return "The transaction log for database ''" + database + "'' is full."
+}
+
+func TestAFullLogExplainsTheAgentThatWritesThere(t *testing.T) {
+	const (
+		subscriberLog = `:connect SUB1
+			USE SalesCopy;
+			UPDATE sys.databases SET log_reuse_wait_desc = N'REPLICATION' WHERE name = DB_NAME();
+			EXEC standin.set_space_used N'LOG', 100;
+`
+		capped = "USE distribution; UPDATE sys.database_files SET max_size = size WHERE type_desc = N'%s'; EXEC standin.set_space_used N'%[1]s', 100;\n"
+	)
+	checktest.Cases(t, "", catalog.All(), []checktest.Case{
+		{
+			Name: "the subscriber's", Scenario: subscriberLog + fails("MSdistribution_history", 9002, logIsFull("SalesCopy")),
+			Want: []string{"critical log-held-by-replication", "> critical agent-failed"},
+		},
+		{
+			Name: "but not another database's", Scenario: subscriberLog + fails("MSdistribution_history", 9002, logIsFull("tempdb")),
+			Want: []string{"critical log-held-by-replication", "critical agent-failed"},
+		},
+		{
+			Name: "the distribution database's", Scenario: fmt.Sprintf(capped, "LOG") + fails("MSlogreader_history", 9002, logIsFull("distribution")),
+			Want: []string{"critical distribution-db-space", "> critical agent-failed"},
+		},
+		{
+			Name: "but not its data files", Scenario: fmt.Sprintf(capped, "ROWS") + fails("MSlogreader_history", 9002, logIsFull("distribution")),
+			Want: []string{"critical agent-failed", "critical distribution-db-space"},
+		},
+	}...)
+}
+
+func TestALeftoverIsOneFault(t *testing.T) {
+	checktest.Cases(t, ":connect PUB1", catalog.All(), checktest.Case{
+		Name: "restored", Scenario: "INSERT sys.databases (name, is_published, log_reuse_wait_desc) VALUES (N'Copy', 1, N'REPLICATION');",
+		Want: []string{"warning log-held-by-replication", "> note orphaned-replication"},
+	})
+}
+
+func TestExpiryAndAFailingMergeAgent(t *testing.T) {
+	const expired = `:connect PUB1
+		UPDATE Field.dbo.sysmergesubscriptions SET last_sync_date = DATEADD(day, -20, GETDATE()) WHERE subid <> pubid;
+		:connect DIST1
+		USE distribution;
+		INSERT MSrepl_errors (id, error_code, error_text) VALUES (1, N'%d', N'');
+		INSERT MSmerge_sessions (session_id, agent_id, runstatus, start_time, end_time) VALUES (9, 1, 6, GETDATE(), GETDATE());
+		INSERT MSmerge_history (session_id, agent_id, error_id) VALUES (9, 1, 1);`
+	checktest.Cases(t, estates.Merge, catalog.All(), []checktest.Case{
+		{Name: "it is refused", Scenario: fmt.Sprintf(expired, -2147199402), Want: []string{"critical merge-subscription-expiring", "> critical agent-failed"}},
+		{Name: "it cannot connect", Scenario: fmt.Sprintf(expired, 53), Want: []string{"critical agent-failed", "> critical merge-subscription-expiring"}},
+	}...)
+}
