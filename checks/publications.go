@@ -37,3 +37,12 @@ func ChangeRetention(d *replication.Distributor, property string, retention time
 	return fmt.Sprintf("EXEC sys.sp_changedistributiondb @database = %s, @property = %s, @value = N'%d';",
 		tsql.QuoteString(d.Name.Database), tsql.QuoteString(property), retention/time.Hour)
 }
+
+// SetOwner is the fix for a database that no login owns.
+func SetOwner(db facts.DatabaseName, summary string) Fix {
+	return Fix{
+		Summary: summary,
+		SQL:     On(db.Server, "ALTER AUTHORIZATION ON DATABASE::"+tsql.QuoteName(db.Database)+" TO [sa];"),
+		Caution: "Any login that exists will do. If the database is TRUSTWORTHY, choose one that is not a sysadmin.",
+	}
+}

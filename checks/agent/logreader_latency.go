@@ -2,7 +2,6 @@ package agent
 
 import (
 	"fmt"
-	"time"
 
 	"replcheck/checks"
 	"replcheck/internal/facts"
@@ -36,10 +35,10 @@ var logReaderLatency = checks.Check{
 }
 
 func judgeLatency(p *checks.Pass, a *replication.Agent) {
-	if a.Kind != facts.LogReaderAgent || a.State != replication.Working || a.Last().Status != facts.RunInProgress || a.Silence() >= replication.Heartbeat {
+	latency := a.Latency()
+	if latency == 0 {
 		return
 	}
-	latency := max(time.Duration(a.Last().LatencyMillis)*time.Millisecond, scanningFor(a))
 	severity, late := checks.Grade(latency-a.Interval(a.Last().Time.Add(-latency)), p.Duration(latencyWarning), p.Duration(latencyCritical))
 	if !late {
 		return
@@ -61,15 +60,4 @@ func judgeLatency(p *checks.Pass, a *replication.Agent) {
 		About: append(checks.AboutWork(a), aboutStall(a)),
 		Size:  latency.Seconds(),
 	})
-}
-
-// scanningFor is how long the agent has reported nothing but its progress through the log.
-func scanningFor(a *replication.Agent) (scanning time.Duration) {
-	for _, row := range a.History {
-		if row.Message.Topic != facts.ScanningLog {
-			break
-		}
-		scanning = a.Last().Time.Sub(row.Time)
-	}
-	return scanning
 }

@@ -20,8 +20,10 @@ var (
 	backupWait      = checks.Threshold{Name: "backup", Unit: checks.Minutes, Default: 120, Meaning: "that wait in a database with the sync with backup option"}
 )
 
+const replicaHoldsID = "ag-holds-logreader"
+
 var replicaHoldsReader = checks.Check{
-	ID:       "ag-holds-logreader",
+	ID:       replicaHoldsID,
 	Title:    "An availability replica holds up the Log Reader",
 	Severity: checks.Warning,
 	Help: checks.Help{
@@ -96,7 +98,8 @@ func reportWaitingReaders(p *checks.Pass) {
 			if db := scanned.Database; !db.OnSecondary() && !db.Skipped {
 				primary, explained = &scanned, slices.ContainsFunc(replicasBehind(checks.Topology(p), scanned), explains)
 				if db.IsSyncWithBackup {
-					limit = p.Duration(backupWait)
+					// Where the log shows the hold too, log-held-by-replication names the backup.
+					limit, explained = p.Duration(backupWait), explained || db.Log != nil
 				}
 			}
 		}

@@ -76,7 +76,7 @@ func heldByReplica(p *checks.Pass) (holder, bool) {
 	db := p.Database
 	h := holder{
 		cause: replicaCause, routine: true, headline: "is kept for an availability replica",
-		detail: "The log is kept until every replica has hardened and redone it, and its reader waits for them too.",
+		detail: "The log is kept until every replica has hardened and redone it.",
 		fix: checks.Fix{
 			Summary: "Bring the replica up to date, or remove it from the availability group. Give the log room until then.",
 			Caution: "A replica that is removed protects nothing until it has been added and seeded again.",
@@ -87,7 +87,8 @@ func heldByReplica(p *checks.Pass) (holder, bool) {
 		_, late := r.grade(usual(replicaWarning), usual(replicaCritical))
 		if late && (waitsForReplica || r.holdsReader) {
 			h.routine, h.headline = false, fmt.Sprintf("is kept for the replica %s, which is %s", r.Server, r.condition())
-			if h.broken = r.stopped(); r.lag > 0 {
+			// While the reader goes on, a replica that is away matters only once the log fills.
+			if h.broken = r.stopped() && r.holdsReader; r.lag > 0 {
 				h.since = p.Server.Now.Add(-r.lag)
 			}
 			return h, true
@@ -111,11 +112,22 @@ func heldByLogReader(p *checks.Pass) holder {
 			fix:    checks.Fix{Summary: "If another product reads this log, see why it is behind. If not, add the agent with sp_addlogreader_agent, or drop the publication."},
 		}
 	case db.IsSyncWithBackup && (reader.Trouble() == "" || reader.Says(facts.WaitingForReplica)):
-		return heldForBackup(p.Server.NameOf(db))
+		h := heldForBackup(p.Server.NameOf(db))
+		if wait := readerWait(reader); wait >= p.Settings.Duration(replicaHoldsID, backupWait) {
+			h.broken, h.since = true, p.Server.Now.Add(-wait)
+			h.detail += fmt.Sprintf(" Subscribers have had nothing new for %s.", words.Duration(wait))
+		}
+		return h
 	case reader.Trouble() != "":
 		return troubledReader(p, reader)
 	case d.Database.IsSyncWithBackup:
 		return heldForBackup(d.Name)
+	case reader.Latency() >= replication.Heartbeat:
+		return holder{
+			cause: readerCause, headline: fmt.Sprintf("is held for its Log Reader, which is %s behind", words.Duration(reader.Latency())),
+			detail: "The log is released only as far as the Log Reader has read it.",
+			fix:    checks.Fix{Summary: "Give the log room until the Log Reader has caught up."},
+		}
 	}
 	return heldDespiteReader(p, "Log Reader")
 }
@@ -143,7 +155,7 @@ func heldWithReaderUnseen(p *checks.Pass, listed bool) holder {
 		return holder{
 			cause: readerCause, headline: "is held for its Log Reader, which cannot run in a database that no login owns",
 			detail: "The Log Reader runs as dbo, and fails with error 15517 if the owner is no login. That is common after a restore.",
-			fix:    checks.Fix{Summary: fmt.Sprintf("On %s, give the database a valid owner with ALTER AUTHORIZATION, then start the Log Reader.", p.Server.Name)},
+			fix:    checks.SetOwner(p.Server.NameOf(db), "Give the database an owner that exists, then start the Log Reader."),
 		}
 	case db.IsSyncWithBackup:
 		return heldForBackup(p.Server.NameOf(db))

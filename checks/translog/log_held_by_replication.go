@@ -25,7 +25,7 @@ var logHeld = checks.Check{
 			"which, or that it cannot tell. If the reader is broken or there is none, it is a warning however empty the log is.",
 		Quiet: "A REPLICATION wait with a working reader and a log that is under half full, or small and free to grow: the " +
 			"column only describes the last checkpoint. A wait for replicas that are keeping up, until the log is nearly full. " +
-			"Logs that wait for anything else, such as a backup.",
+			"Logs that wait for anything else, such as a backup that no Log Reader waits for.",
 		Confirm: "In the database:\n" +
 			"\tSELECT log_reuse_wait_desc, is_published, is_cdc_enabled, is_sync_with_backup FROM sys.databases WHERE database_id = DB_ID();\n" +
 			"\tSELECT used_log_space_in_percent FROM sys.dm_db_log_space_usage;\n" +

@@ -49,6 +49,10 @@ func TestLogHeld(t *testing.T) {
 			Name: "time until a capped log is full", Want: warning, Says: []string{`"time_left_seconds":7200`},
 			Scenario: held(75) + "UPDATE sys.database_files SET growth = 0;\n" + readerFailed(360),
 		},
+		{
+			Name: "a reader that is behind", Want: warning, Says: heldBy(readerCause, "40 minutes behind"),
+			Scenario: "UPDATE distribution.dbo.MSlogreader_history SET runstatus = 3, delivery_latency = 2400000;\n" + held(60),
+		},
 		{Name: "no reader", Scenario: held(60) + ":connect DIST1\nDELETE distribution.dbo.MSlogreader_agents;", Want: warning, Says: heldBy(readerCause, "no Log Reader")},
 		{Name: "publisher alone", Scenario: held(85) + readerFailed(60), Servers: []string{"PUB1"}, Want: critical, Says: heldBy(unknownCause, "-S DIST1")},
 		{

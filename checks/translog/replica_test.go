@@ -69,6 +69,7 @@ func TestReplicaHoldsReader(t *testing.T) {
 			Name: "the flag leaves the log held", Scenario: offline("DR1", 300) + flag1448 + logWaits("Sales", "AVAILABILITY_REPLICA", 70),
 			Want: []string{"warning log-held-by-replication"}, Says: []string{"kept for the replica DR1"},
 		},
+		{Name: "which is no fault while it has room", Scenario: offline("DR1", 300) + flag1448 + logWaits("Sales", "AVAILABILITY_REPLICA", 49)},
 		{Name: "log waits for replicas that keep up", Scenario: logWaits("Sales", "AVAILABILITY_REPLICA", 79)},
 		{Name: "and is nearly full", Scenario: logWaits("Sales", "AVAILABILITY_REPLICA", 80), Want: []string{"critical log-held-by-replication"}},
 		{
@@ -85,6 +86,15 @@ func TestWaitThatNoReplicaExplains(t *testing.T) {
 		{Name: "30 minutes", Scenario: readerWaits(30), Want: warning, Says: []string{"sys.database_mirroring"}},
 		{Name: "between log backups", Scenario: readerWaits(119) + syncWithBackup},
 		{Name: "log backups have stopped", Scenario: readerWaits(120) + syncWithBackup, Want: warning, Says: []string{"waiting for a log backup", "backupset"}},
+		{Name: "between log backups, with the log waiting too", Scenario: readerWaits(119) + syncWithBackup + logWaits("Sales", "LOG_BACKUP", 10)},
+		{
+			Name: "the log shows that backups have stopped", Scenario: readerWaits(120) + syncWithBackup + logWaits("Sales", "LOG_BACKUP", 10),
+			Want: []string{"warning log-held-by-replication"}, Says: []string{`"held_by":"sync with backup"`, "nothing new for 2 hours"},
+		},
+		{
+			Name: "and is nearly full", Scenario: readerWaits(120) + syncWithBackup + logWaits("Sales", "REPLICATION", 85),
+			Want: []string{"critical log-held-by-replication"},
+		},
 		{
 			Name: "a secondary of the distribution database",
 			Scenario: readerWaits(300) + `DECLARE @replica uniqueidentifier = NEWID();

@@ -72,15 +72,17 @@ func (r *Rowversion) Held() int64 { return max(r.Last+1-r.MinActive, 0) }
 const (
 	WaitsForReplication = "REPLICATION"
 	WaitsForReplica     = "AVAILABILITY_REPLICA"
+	WaitsForBackup      = "LOG_BACKUP"
 )
 
 // LogIsRead reports whether the database is set up for a Log Reader or for change data capture.
 func (db *Database) LogIsRead() bool { return db.IsPublished || db.IsCDCEnabled }
 
 // LogHeld reports whether, at the last checkpoint, the log was kept for a
-// reader, or for a replica that its reader waits for too.
+// reader, or for a replica or a backup that its reader waits for too.
 func (db *Database) LogHeld() bool {
-	return db.LogReuseWait == WaitsForReplication || db.LogReuseWait == WaitsForReplica && db.LogIsRead()
+	return db.LogReuseWait == WaitsForReplication || db.LogReuseWait == WaitsForReplica && db.LogIsRead() ||
+		db.LogReuseWait == WaitsForBackup && db.IsPublished && db.IsSyncWithBackup
 }
 
 // Holder says in a few words who has the transaction open.
