@@ -25,13 +25,12 @@ var (
 // under the one whose link comes first, and of faults that feed each other the later link is dropped.
 var Links = []Link{
 	// Why an agent fails.
-	{[]string{"subscription-inactive"}, SameAgent, agentErrors},
+	{[]string{"subscription-inactive", "ag-publisher-not-redirected"}, SameAgent, agentErrors},
 	{[]string{
 		"nfr-identity-trigger", "nfr-identity-workaround", "identity-range-low", "identity-type-exhaustion",
 		"subscriber-identity-not-nfr", "subscriber-constraint-not-nfr", "subscriber-trigger-not-nfr",
 		"article-delivered-twice", "snapshot-folder-local", "merge-subscription-expiring", "log-held-by-replication",
 	}, SameError, []string{"agent-failed", "agent-retrying", "recent-agent-errors", "merge-conflicts"}},
-	{[]string{"ag-publisher-not-redirected"}, SameLog, agentErrors},
 	{[]string{"skip-errors-enabled"}, SameAgent, []string{"recent-agent-errors"}},
 
 	// Why an agent or a job does not run, or makes no progress.

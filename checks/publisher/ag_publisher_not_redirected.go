@@ -2,6 +2,7 @@ package publisher
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,11 +33,14 @@ var notRedirected = checks.Check{
 			p.NotApplicable("it is in no availability group")
 			return
 		}
-		if !onPrimary(p) {
+		// The original publisher can tell that it has been left behind, and speaks if the new primary was not scanned.
+		d, known := checks.Topology(p).Serving(p.Server.NameOf(db))
+		leftBehind := db.OnSecondary() && d != nil && strings.EqualFold(known.Server, p.Server.Name) &&
+			!slices.ContainsFunc(d.Copies(known), func(c replication.Copy) bool { return !c.Database.OnSecondary() })
+		if !leftBehind && !onPrimary(p) {
 			return
 		}
 		p.Require(facts.AvailabilityReplicas) // they give the listener, and the original publisher after a failover
-		d, known := checks.Topology(p).Serving(p.Server.NameOf(db))
 		if d == nil {
 			p.Partial("redirection", "no distributor that was scanned lists a publication of this database")
 			return
@@ -60,10 +64,18 @@ func redirectFinding(p *checks.Pass, d *replication.Distributor, known facts.Dat
 			Caution: "Every replica must first be set up as a publisher of this distributor, with a linked server to each subscriber.",
 		},
 	}
-	if !strings.EqualFold(known.Server, p.Server.Name) {
+	if db.OnSecondary() || !strings.EqualFold(known.Server, p.Server.Name) {
+		primary := p.Server.Name
+		if db.OnSecondary() {
+			primary = "another replica"
+		}
 		f.Severity, f.TimeLeft = checks.Critical, new(time.Duration(0))
-		f.Title = fmt.Sprintf("%s has failed over to %s, but its agents still connect to %s", db.Name, p.Server.Name, known.Server)
-		f.About = []checks.Subject{checks.AboutLog(known)}
+		f.Title = fmt.Sprintf("%s has failed over to %s, but its agents still connect to %s", db.Name, primary, known.Server)
+		for _, agent := range d.AgentsOf(known) {
+			if agent.Kind != facts.DistributionAgent { // which never connects to the publisher
+				f.About = append(f.About, checks.AboutItself(agent))
+			}
+		}
 	}
 	if group := db.Availability; group != nil && group.Listener != "" {
 		f.Evidence = append(f.Evidence, checks.Text("availability_group", group.Group), checks.Text("listener", group.Listener))

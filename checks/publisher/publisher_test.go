@@ -14,6 +14,7 @@ const (
 
 func TestNotRedirected(t *testing.T) {
 	const (
+		secondary  = "UPDATE sys.dm_hadr_availability_replica_states SET role = 2;\n"
 		noRedirect = ":connect DIST1\nDELETE distribution.dbo.MSredirected_publishers;\n"
 		// The distributor knows the database by the name of what is now a secondary.
 		failedOver = ":connect DIST1\nUPDATE distribution.dbo.MSreplservers SET srvname = N'HA1' WHERE srvname = N'PUB1';" +
@@ -28,7 +29,12 @@ func TestNotRedirected(t *testing.T) {
 		{Name: "no listener", Scenario: "DELETE sys.availability_group_listeners;\n" + noRedirect, Want: warning, Says: []string{"Give the availability group a listener"}},
 		{Name: "failed over", Scenario: failedOver + noRedirect, Want: []string{"critical ag-publisher-not-redirected"}, Says: []string{"@original_publisher = N'HA1'"}},
 		{Name: "the distributor is not scanned", Scenario: noRedirect, Servers: []string{"PUB1"}},
-		{Name: "a secondary", Scenario: "UPDATE sys.dm_hadr_availability_replica_states SET role = 2;\n" + noRedirect},
+		{Name: "a secondary that is redirected", Scenario: secondary},
+		{
+			Name: "the original publisher is now a secondary", Scenario: secondary + noRedirect,
+			Want: []string{"critical ag-publisher-not-redirected"}, Says: []string{"failed over to another replica", "sp_redirect_publisher"},
+		},
+		{Name: "any other secondary", Scenario: secondary + failedOver + noRedirect},
 	}...)
 }
 
