@@ -6,7 +6,7 @@
 -- Needs: VIEW ANY DATABASE
 SELECT d.database_id AS id,
        d.name,
-       d.state_desc AS state,
+       d.state_desc,
        d.user_access_desc AS user_access,
        d.is_distributor,
        d.is_published,

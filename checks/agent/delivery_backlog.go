@@ -53,7 +53,7 @@ func judgeBacklog(p *checks.Pass, a *replication.Agent) {
 	f := checks.Finding{
 		Severity: severity,
 		Title:    fmt.Sprintf("%s is %s behind on %s", a.Subscriber, words.Duration(waiting), a.PublicationNames()),
-		Detail:   "Its Distribution Agent is running, and changes arrive faster than it applies them.",
+		Detail:   "Its Distribution Agent is running, and has not kept up.",
 		Fix: checks.Fix{
 			Summary: "See what the agent waits for at the subscriber: locks, triggers, or reads from a missing index on the primary key.",
 			SQL:     findStall(a),

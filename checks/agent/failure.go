@@ -109,7 +109,7 @@ func numerals(numbers []int64) []string {
 // mend writes the fix for an error. An agent whose job has stopped is then started.
 func mend(a *replication.Agent, failure *replication.Failure) checks.Fix {
 	fix := remedy(a, failure)
-	fix.Summary = failure.Fix
+	fix.Summary = cmp.Or(fix.Summary, failure.Fix)
 	if a.Job != nil && !a.Job.Running() && failure.Remedy != replication.Reinitialize {
 		fix.SQL = strings.TrimSpace(fix.SQL + "\n" + checks.On(a.RunsOn()+", once that is mended", checks.StartJob(a.Job.Name)))
 	}
@@ -140,16 +140,16 @@ func remedy(a *replication.Agent, failure *replication.Failure) checks.Fix {
 			Caution: "Making a snapshot reads the published tables and takes locks on them.",
 		}
 	case r == replication.SetOwner && (delivers || a.Kind == facts.LogReaderAgent):
-		db := cmp.Or(a.Subscriber, checks.Reached(a.Distributor, a.Publisher))
-		return checks.Fix{
-			SQL:     checks.On(db.Server, "ALTER AUTHORIZATION ON DATABASE::"+tsql.QuoteName(db.Database)+" TO [sa];"),
-			Caution: "Any login that exists will do. If the database is TRUSTWORTHY, choose one that is not a sysadmin.",
-		}
+		return checks.SetOwner(cmp.Or(a.Subscriber, checks.Reached(a.Distributor, a.Publisher)), "")
 	case r == replication.SetJobOwner && a.JobName() != "":
 		return checks.Fix{
 			SQL:     checks.On(a.RunsOn(), "EXEC msdb.dbo.sp_update_job @job_name = "+tsql.QuoteString(a.JobName())+", @owner_login_name = N'sa';"),
 			Caution: "The job's T-SQL steps then run as a sysadmin.",
 		}
+	case r == replication.OpenDatabase:
+		return checks.Fix{Summary: whyClosed(a, failure), SQL: readMessage(a, failure)}
+	case r == replication.StopOtherReader && rivalCapture(a) != nil:
+		return dropCapture(*rivalCapture(a))
 	case r == replication.FindStall:
 		return checks.Fix{SQL: findStall(a), Caution: restartCaution}
 	}

@@ -173,3 +173,27 @@ func TestRowValuesAreKeptOnlyWhenAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestTheScanShowsWhatIsInAnAgentsWay(t *testing.T) {
+	readerFails := func(code string) string {
+		return raises(1, 1, "20011", "", code, "") + "INSERT MSlogreader_history (agent_id, runstatus, error_id) VALUES (1, 6, 1);\n"
+	}
+	const (
+		failed  = "critical agent-failed"
+		capture = `:connect PUB1
+			USE Sales;
+			UPDATE sys.databases SET is_cdc_enabled = 1 WHERE name = N'Sales';
+			DECLARE @job uniqueidentifier;
+			EXEC standin.add_job N'cdc.Sales_capture', 13, N'sys.sp_MScdc_capture_job', @job_id = @job OUTPUT;
+			INSERT msdb.dbo.cdc_jobs (database_id, job_type, job_id, continuous) VALUES (DB_ID(), N'capture', @job, 1);`
+	)
+	run(t, map[string]test{
+		"an offline subscriber":   {fails("4060", "") + ":connect SUB1\nALTER DATABASE SalesCopy SET OFFLINE;", failed, []string{"SUB1.SalesCopy is offline"}},
+		"one that is online":      {fails("4060", ""), failed, []string{"has a user there"}},
+		"a publisher failed over": {readerFails("976"), failed, []string{"sp_redirect_publisher"}},
+		"one that is redirected":  {readerFails("976") + "INSERT MSredirected_publishers VALUES (N'PUB1', N'Sales', N'AG');", failed, []string{"has a user there"}},
+		"a capture job":           {readerFails("18752") + capture, failed, []string{"cdc.Sales_capture", "sp_cdc_drop_job"}},
+		"some other reader":       {readerFails("18752"), failed, []string{"End the session"}},
+		"a restored publisher":    {readerFails("18768"), failed, []string{"no longer matches", "sp_replrestart"}},
+	})
+}

@@ -14,7 +14,7 @@ import (
 
 type databaseRow struct {
 	facts.Database
-	State      string
+	StateDesc  string
 	UserAccess string
 }
 
@@ -51,7 +51,10 @@ func addDatabases(server *facts.Server, rows []databaseRow) {
 	for i := range rows {
 		db := &rows[i].Database
 		if known := server.Database(db.Name); db.Name != "master" && (known == nil || known.Name != db.Name) {
-			db.Reads, db.Unreadable = facts.Reads{}, rows[i].closed()
+			db.Reads, db.State = facts.Reads{}, rows[i].closed()
+			if db.State != "" {
+				db.Unreadable = "the database is " + db.State
+			}
 			server.Databases = append(server.Databases, db)
 		}
 	}
@@ -61,10 +64,10 @@ func addDatabases(server *facts.Server, rows []databaseRow) {
 // that a single-user database allows belongs to whoever is mending it.
 func (r *databaseRow) closed() string {
 	switch {
-	case r.State != "ONLINE":
-		return "the database is " + strings.ToLower(strings.ReplaceAll(r.State, "_", " "))
+	case r.StateDesc != "ONLINE":
+		return strings.ToLower(strings.ReplaceAll(r.StateDesc, "_", " "))
 	case r.UserAccess == "SINGLE_USER":
-		return "the database is in single-user mode"
+		return "in single-user mode"
 	}
 	return ""
 }

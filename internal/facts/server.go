@@ -79,6 +79,8 @@ type Database struct {
 	Name string `json:"name"`
 	// Unreadable says why the database could not be entered.
 	Unreadable string `json:"unreadable,omitempty"`
+	// State is set for a database that is closed to everyone: "offline", "in single-user mode".
+	State string `json:"state,omitempty"`
 	// Skipped is set when the user named other databases, or when this is a
 	// secondary that cannot be read and its primary was.
 	Skipped bool `json:"skipped,omitempty"`

@@ -25,6 +25,8 @@ const (
 	ScriptProcedures
 	SetJobOwner
 	MakeRoom
+	OpenDatabase
+	StopOtherReader
 	FindStall // the agent is waiting for something
 )
 
@@ -201,13 +203,16 @@ var errorEntries = []struct {
 		Remedy:  Reinitialize, weight: specific}},
 	{[]int64{-2147199401, -2147199402}, expired},
 	{[]int64{21075, 21076, 21088, -2147201021}, noSnapshot},
+	{[]int64{-2147198698}, ErrorInfo{
+		Meaning: "the publication's snapshot is obsolete",
+		Fix:     noSnapshot.Fix, Remedy: RunSnapshot, weight: specific}},
 	{[]int64{20554}, ErrorInfo{
 		Meaning: "it logged no progress within the heartbeat interval",
 		Fix:     "Look for blocking or a very large transaction before restarting it: a restart rolls its work back.",
 		Remedy:  FindStall, weight: general}},
 	{[]int64{1205}, ErrorInfo{
 		Meaning: "it was chosen as a deadlock victim",
-		Fix:     "If this recurs, find the other party in the system_health session's deadlock graphs.",
+		Fix:     "Find the other party in the system_health session's deadlock graphs.",
 		Remedy:  FindStall, weight: specific}},
 	{[]int64{QueryTimeout, 1222}, ErrorInfo{
 		Meaning: "a query timed out",
@@ -220,7 +225,7 @@ var errorEntries = []struct {
 	{[]int64{4060, 927, 942, 976, 978, 3906, 40613}, ErrorInfo{
 		Meaning: "a database cannot be opened or written",
 		Fix:     "Bring the database online and writable, or point the agent at the primary, and check that its account has a user there.",
-		weight:  specific}},
+		Remedy:  OpenDatabase, weight: specific}},
 	{[]int64{53, 64, 121, 233, 258, 10053, 10054, 10060, 10061, 11001}, unreachable},
 	{[]int64{20084}, ErrorInfo{
 		Meaning: "it cannot connect to a server",
@@ -237,7 +242,12 @@ var errorEntries = []struct {
 	{[]int64{18752}, ErrorInfo{
 		Meaning: "another connection is already reading the log",
 		Fix:     "End the session that ran sp_replcmds or sp_repldone, or stop the second Log Reader or the capture job.",
-		weight:  specific}},
+		Remedy:  StopOtherReader, weight: specific}},
+	{[]int64{18767, 18768, 9003}, ErrorInfo{
+		Meaning: "the log no longer matches the position that was last read",
+		Fix: "Find out whether the published or the distribution database was restored, or failed over with loss, or sp_repldone was run. " +
+			"Follow Microsoft's restore steps, which use sp_replrestart, then validate every subscriber: changes may be missing. If the log is damaged, restore it.",
+		weight: specific}},
 	{[]int64{18805}, ErrorInfo{
 		Meaning: "a log record cannot be turned into a command",
 		Fix:     "Back up the published database and its log, apply the latest cumulative update, and call Microsoft support.",
@@ -262,7 +272,8 @@ var errorEntries = []struct {
 		Fix:     "Compare the tables with tablediff, then repair the rows or reinitialize.", weight: specific}},
 	{[]int64{22815}, ErrorInfo{
 		Meaning: "two peers changed the same row",
-		Fix:     "Resolve the conflict, and give each row one node that writes it.", Remedy: InspectCommand, weight: specific}},
+		Fix: "Reinitialize the node from a backup of the peer that is right. Or turn p2p_continue_onconflict on for a while, " +
+			"then validate every peer, since they can end up different. Give each row one node that writes it.", Remedy: InspectCommand, weight: specific}},
 	{[]int64{21879, 21892}, ErrorInfo{
 		Meaning: "the redirected publisher cannot be queried",
 		Fix:     "Run sp_validate_replica_hosts_as_publishers at the distributor, and mend the linked servers that it reports.",
