@@ -72,3 +72,13 @@ var Links = []Link{
 	{[]string{"long-open-transaction"}, SameDatabase, []string{"rowversion-pull-stalled"}},
 	{[]string{"identity-type-exhaustion"}, SameTable, []string{"identity-range-low"}},
 }
+
+// Overruled lists, for each cause, the consequences whose own fix is guesswork once that cause is
+// known. Restarting a silent agent, say, does harm while it is applying one large transaction.
+var Overruled = map[string][]string{
+	"agent-service-stopped": {"agent-stale", "agent-not-running", "delivery-backlog"},
+	"agent-job-missing":     {"agent-stale", "agent-not-running"},
+	"agent-blocked":         {"agent-stale", "delivery-backlog", "logreader-latency"},
+	"large-transaction":     {"agent-stale", "delivery-backlog"},
+	"ag-holds-logreader":    {"agent-stale", "logreader-latency", "cdc-capture-stalled"},
+}

@@ -53,6 +53,9 @@ func Rank(findings []Finding) []Finding {
 		n.finding.CausedBy = []string{}
 		for _, cause := range n.causes {
 			n.finding.CausedBy = append(n.finding.CausedBy, cause.finding.Fingerprint)
+			if slices.Contains(Overruled[cause.finding.Check], n.finding.Check) {
+				n.finding.Fix = Fix{Summary: "Deal with its cause, " + cause.finding.Check + ", then scan again."}
+			}
 		}
 		ranked = append(ranked, *n.finding)
 		for _, next := range slices.Concat(n.consequences, waiting[n]) {

@@ -87,3 +87,16 @@ func TestRankingKeepsEveryFindingAfterAllItsCausesInAnyInputOrder(t *testing.T) 
 		}
 	}
 }
+
+func TestAKnownCauseOverrulesAGuessedFix(t *testing.T) {
+	stall := AboutStall(AboutAgent(distribution, "distribution", 1))
+	silent, failed := finding("silent", "agent-stale", Warning, stall), finding("failed", "agent-failed", Note, stall)
+	silent.Fix, failed.Fix = Fix{Summary: "Restart it.", SQL: "EXEC restart;"}, Fix{Summary: "Raise its timeout."}
+	if alone := Rank([]Finding{silent}); alone[0].Fix != silent.Fix {
+		t.Errorf("with no cause, the fix is %+v", alone[0].Fix)
+	}
+	ranked := Rank([]Finding{silent, failed, finding("large", "large-transaction", Warning, stall)})
+	if fix := ranked[1].Fix; fix.SQL != "" || !strings.Contains(fix.Summary, "large-transaction") || ranked[2].Fix != failed.Fix {
+		t.Errorf("got %+v and %+v", fix, ranked[2].Fix)
+	}
+}

@@ -47,6 +47,15 @@ func sqlIn(help string) string {
 }
 
 func TestLinksNameChecksOfTheCatalog(t *testing.T) {
+	for cause, consequences := range checks.Overruled {
+		for _, consequence := range consequences {
+			if !slices.ContainsFunc(checks.Links, func(link checks.Link) bool {
+				return slices.Contains(link.Causes, cause) && slices.Contains(link.Consequences, consequence)
+			}) {
+				t.Errorf("%s overrules %s, and no link joins them", cause, consequence)
+			}
+		}
+	}
 	for _, link := range checks.Links {
 		for _, id := range slices.Concat(link.Causes, link.Consequences) {
 			if _, err := catalog.Find(id); err != nil {
