@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,17 +48,21 @@ func writeText(out *bytes.Buffer, r *Report, style Style) error {
 type field struct{ label, text string }
 
 // linked names a finding's neighbours in the chain of causes.
-type linked struct{ causedBy, causes []string }
+type linked struct {
+	causedBy, causes []string
+	// above are its causes, which the reader has just passed.
+	above []checks.Finding
+}
 
 func linksOf(findings []checks.Finding) map[string]linked {
 	name := func(f checks.Finding) string { return fmt.Sprintf("%s (#%d)", f.Check, f.Rank) }
 	links := map[string]linked{}
-	names := map[string]string{}
+	seen := map[string]checks.Finding{}
 	for _, f := range findings { // causes come first
-		names[f.Fingerprint] = name(f)
+		seen[f.Fingerprint] = f
 		var own linked
 		for _, fingerprint := range f.CausedBy {
-			own.causedBy = append(own.causedBy, names[fingerprint])
+			own.causedBy, own.above = append(own.causedBy, name(seen[fingerprint])), append(own.above, seen[fingerprint])
 			cause := links[fingerprint]
 			cause.causes = append(cause.causes, name(f))
 			links[fingerprint] = cause
@@ -65,6 +70,23 @@ func linksOf(findings []checks.Finding) map[string]linked {
 		links[f.Fingerprint] = own
 	}
 	return links
+}
+
+// said reports whether a cause has shown the same evidence.
+func (l linked) said(item checks.Item) bool {
+	return slices.ContainsFunc(l.above, func(cause checks.Finding) bool {
+		return slices.ContainsFunc(cause.Evidence, func(shown checks.Item) bool { return shown.Key == item.Key && shown.Text == item.Text })
+	})
+}
+
+// fix points at a cause that has the same fix.
+func (l linked) fix(own checks.Fix) checks.Fix {
+	for _, cause := range l.above {
+		if cause.Fix == own {
+			return checks.Fix{Summary: fmt.Sprintf("As for #%d.", cause.Rank)}
+		}
+	}
+	return own
 }
 
 // fieldsOf lists what stands between a finding's detail and its fix.
@@ -80,7 +102,7 @@ func fieldsOf(f checks.Finding, links linked) []field {
 		add("In", position("", at.In, at.Line, at.Column))
 	}
 	for _, item := range f.Evidence {
-		if item.Text != "" {
+		if !links.said(item) {
 			add(item.Label(), item.Text)
 		}
 	}
@@ -117,10 +139,11 @@ func (t terminal) finding(f checks.Finding, indent int, links linked) {
 	for _, field := range fields {
 		labelled(field.label, field.text, color.Faint)
 	}
-	labelled("Fix", f.Fix.Summary, color.FgGreen, color.Bold)
-	t.code(indent+labels+2, f.Fix.SQL)
-	if f.Fix.Caution != "" {
-		labelled("Caution", f.Fix.Caution, color.FgYellow, color.Bold)
+	fix := links.fix(f.Fix)
+	labelled("Fix", fix.Summary, color.FgGreen, color.Bold)
+	t.code(indent+labels+2, fix.SQL)
+	if fix.Caution != "" {
+		labelled("Caution", fix.Caution, color.FgYellow, color.Bold)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -81,6 +82,20 @@ func TestAnIncompleteRunNeverReadsAsClean(t *testing.T) {
 		out := render(t, r, format, Style{Width: 100})
 		if strings.Contains(out, "No findings") || !strings.Contains(out, "it did not answer") && !strings.Contains(out, "replcheck_not_checked 1") {
 			t.Errorf("%s:\n%s", format, out)
+		}
+	}
+}
+
+func TestAConsequenceDoesNotRepeatItsCause(t *testing.T) {
+	r := reportOf([]checks.Finding{sampleFinding("dbo.Pull", "a.sql")})
+	consequence := r.Findings[0]
+	consequence.Rank, consequence.Fingerprint, consequence.CausedBy = 2, "second", []string{consequence.Fingerprint}
+	consequence.Evidence = checks.Evidence{checks.Text("table", "dbo.Other"), checks.Seconds("held_seconds", 50*time.Hour)}
+	r.Findings = append(r.Findings, consequence)
+	out := render(t, r, "text", Style{Width: 100})
+	for _, phrase := range []string{"50 hours", "sp_helptext", "dbo.Other", "As for #1."} {
+		if strings.Count(out, phrase) != 1 {
+			t.Errorf("want %q once:\n%s", phrase, out)
 		}
 	}
 }
