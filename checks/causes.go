@@ -36,7 +36,7 @@ var Links = []Link{
 	// Why an agent or a job does not run, or makes no progress.
 	{[]string{"agent-service-stopped"}, SameJobHost, []string{
 		"agent-failed", "agent-retrying",
-		"agent-not-running", "agent-stale", "cleanup-job-unhealthy", "maintenance-job-unhealthy", "cleanup-falling-behind",
+		"agent-not-running", "agent-stale", "pull-job-down", "cleanup-job-unhealthy", "maintenance-job-unhealthy", "cleanup-falling-behind",
 		"cdc-capture-stalled", "log-held-by-replication", "delivery-backlog", "subscription-near-deactivation",
 		"subscription-uninitialized", "subscription-expiring", "cleanup-watermark-held", "tracer-token-stuck",
 	}},

@@ -80,8 +80,8 @@ func targetsOn(scope Scope, server *facts.Server, estate *facts.Estate) []target
 	if scope == EachDistribution {
 		if reason := missingDistributor(server, estate); reason != "" {
 			targets = append(targets, because(NotChecked, reason))
-		} else if distributor := pullsFrom(server, estate); distributor != "" {
-			targets = append(targets, because(Partial, "its pull agents report to their distributor: add -S "+distributor))
+		} else if pulls := UnseenPulls(server, estate); len(pulls) > 0 {
+			targets = append(targets, because(Partial, "its pull agents report to their distributor: add -S "+pulls[0].Switches.Distributor))
 		}
 	}
 	if len(targets) == 0 {
@@ -137,21 +137,14 @@ func missingDistributor(publisher *facts.Server, estate *facts.Estate) string {
 	return "its agents and backlog are on the distributor: add -S " + link.DataSource
 }
 
-// pullsFrom names a distributor that was not scanned, and from which one of a server's jobs pulls changes.
-func pullsFrom(subscriber *facts.Server, estate *facts.Estate) string {
-	for _, job := range subscriber.Jobs {
+// UnseenPulls lists a server's jobs that pull changes from a distributor that was not scanned.
+func UnseenPulls(subscriber *facts.Server, estate *facts.Estate) []*facts.Job {
+	return slices.DeleteFunc(slices.Clone(subscriber.Jobs), func(job *facts.Job) bool {
 		name, pulled := job.Switches.Distributor, job.Switches.Publisher.Key()
-		if name == "" || estate.Server(name) != nil {
-			continue
-		}
-		served := slices.ContainsFunc(distributions(estate), func(d *facts.Distribution) bool {
+		return name == "" || estate.Server(name) != nil || slices.ContainsFunc(distributions(estate), func(d *facts.Distribution) bool {
 			return slices.ContainsFunc(d.Publications, func(p *facts.DistributedPublication) bool { return p.Database.Key() == pulled })
 		})
-		if !served {
-			return name
-		}
-	}
-	return ""
+	})
 }
 
 // notNamed lists the other ends of replication that a distributor knows and the user did not name.

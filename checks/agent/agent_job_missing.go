@@ -15,7 +15,7 @@ var jobMissing = checks.Check{
 	Title:    "An agent's job is missing, disabled or will not start by itself",
 	Severity: checks.Warning,
 	Help: checks.Help{
-		Why:   `SQL Server Agent starts each replication agent through a job. If the job was deleted, or lost when msdb was restored or the server moved, the agent never runs again: that is critical. A disabled job or schedule is often left over from maintenance. A continuous agent with no schedule runs until the next restart of SQL Server Agent, and then stays down.`,
+		Why:   `SQL Server Agent starts each replication agent through a job. If the job was deleted, or lost when msdb was restored or the server moved, the agent never runs again: that is critical. A disabled job or schedule is often left over from maintenance, and is critical once a change has waited for half the maximum retention. A continuous agent with no schedule runs until the next restart of SQL Server Agent, and then stays down.`,
 		Quiet: `A job that has no schedule at all and is not continuous, which another scheduler may start; a pull agent with no job at its subscriber, for the same reason; a Snapshot Agent that nothing waits for; the agent of an inactive subscription; and the jobs on a secondary replica of the distribution database, which are disabled by design.`,
 		Confirm: `Where the agent runs, list the agents' jobs and schedules. A freq_type of 64 starts a job with SQL Server Agent:
 
@@ -76,6 +76,9 @@ func judgeJob(p *checks.Pass, a *replication.Agent) {
 		f.About = nil
 		report(p, a, f)
 		return
+	}
+	if waiting, _ := a.Waiting(); waiting >= a.Distributor.Retention.Deactivation/2 {
+		f.Severity = checks.Critical
 	}
 	reportDown(p, a, f)
 }

@@ -5,6 +5,6 @@ import "replcheck/checks"
 
 // Checks lists the family.
 var Checks = []checks.Check{
-	serviceStopped, failed, retrying, notRunning, stale, jobMissing, blocked,
+	serviceStopped, failed, retrying, notRunning, stale, jobMissing, pullJobDown, blocked,
 	deliveryBacklog, logReaderLatency, largeTransaction, tracerTokenStuck, skipErrors, recentErrors,
 }

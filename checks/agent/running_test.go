@@ -182,3 +182,35 @@ func TestASecondaryDistributorsJobsAreNotJudged(t *testing.T) {
 		t.Errorf("a secondary gives %v and %v", scan.IDs(), scan.Coverage)
 	}
 }
+
+func TestPullJobSeenFromItsSubscriberAlone(t *testing.T) {
+	const job, refused = "Pull sales", "Agent message code 20084. The process could not connect to Distributor."
+	alone := []string{"SUB1"}
+	retries := func(n int) string {
+		return strings.Repeat(fmt.Sprintf(`INSERT msdb.dbo.sysjobhistory (job_id, step_id, run_status, message, run_date, run_time)
+			VALUES (%s, 1, 2, %s, CONVERT(char(8), GETDATE(), 112), REPLACE(CONVERT(char(8), GETDATE(), 108), ':', ''));`, jobID(job), quoted(refused)), n)
+	}
+	restarted := "UPDATE msdb.dbo.sysjobactivity SET start_execution_date = " + ago(30) + ", stop_execution_date = NULL;"
+	critical := []string{"critical pull-job-down"}
+	checktest.Cases(t, "USE distribution;"+pulled, agent.Checks, []checktest.Case{
+		{Name: "running", Servers: alone},
+		{Name: "failed", Scenario: ends(job, 60, 0, refused), Servers: alone, Want: critical, Says: []string{"20084", "-S DIST1"}},
+		{Name: "failed and started again", Scenario: ends(job, 60, 0, refused) + restarted, Servers: alone},
+		{Name: "two retries", Scenario: retries(2), Servers: alone},
+		{Name: "three", Scenario: retries(3), Servers: alone, Want: critical},
+		{Name: "just stopped", Scenario: ends(job, 9, 3, ""), Servers: alone},
+		{Name: "stopped", Scenario: ends(job, 10, 3, ""), Servers: alone, Want: []string{"warning pull-job-down"}},
+		{Name: "with its distributor", Scenario: ends(job, 1, 0, refused), Want: []string{"critical agent-failed"}},
+	}...)
+}
+
+func TestADisabledJobTurnsCritical(t *testing.T) {
+	disabled := func(minutes int) string {
+		return waits(minutes) + stopped(minutes) + "UPDATE msdb.dbo.sysjobs SET enabled = 0 WHERE name = " + quoted(distributionJob) + ";"
+	}
+	const follows = " agent-job-missing, > critical agent-not-running, > critical delivery-backlog"
+	run(t, map[string]test{
+		"under half the retention": {disabled(36*60 - 1), "warning" + follows, nil},
+		"half":                     {disabled(36 * 60), "critical" + follows, nil},
+	})
+}
