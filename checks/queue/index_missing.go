@@ -9,6 +9,7 @@ import (
 	"replcheck/internal/facts"
 	"replcheck/internal/flow"
 	"replcheck/internal/queue"
+	"replcheck/internal/tsql"
 	"replcheck/internal/words"
 )
 
@@ -131,7 +132,7 @@ func nearMiss(table *facts.Table, columns []string) string {
 // unwrap asks for a predicate that an index can answer.
 func unwrap(conditions []flow.Predicate) string {
 	if i := slices.IndexFunc(conditions, func(p flow.Predicate) bool { return p.Wrapped }); i >= 0 {
-		return fmt.Sprintf(" First rewrite %s to compare %s itself: no index can be sought through an expression.", oneLine(conditions[i].SQL), conditions[i].Column)
+		return fmt.Sprintf(" First rewrite %s to compare %s itself: no index can be sought through an expression.", tsql.OneLine(conditions[i].SQL), conditions[i].Column)
 	}
 	return ""
 }

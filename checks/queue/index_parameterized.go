@@ -8,6 +8,7 @@ import (
 	"replcheck/checks"
 	"replcheck/internal/facts"
 	"replcheck/internal/queue"
+	"replcheck/internal/tsql"
 )
 
 var indexParameterized = checks.Check{
@@ -50,7 +51,7 @@ var indexParameterized = checks.Check{
 }
 
 func mismatched(p *checks.Pass, m queue.Mismatch, code string, where checks.Evidence) checks.Finding {
-	written, filter := oneLine(m.Predicate.SQL), filterOf(m.Index)
+	written, filter := tsql.OneLine(m.Predicate.SQL), filterOf(m.Index)
 	cause := "The plan for " + written + " must be right for any value"
 	if m.Forced {
 		cause = "The database forces parameterization, which takes the literal out of " + written + ". The plan must be right for any value"

@@ -71,7 +71,7 @@ func origin(step *flow.Step) checks.Evidence {
 		return checks.Evidence{checks.Chain(step.Chain())}
 	}
 	text, _ := step.SQL(step.Stmt.Pos())
-	evidence := checks.Evidence{checks.Text("statement", oneLine(text)), checks.Text("seen_in", string(module.Cached.Source))}
+	evidence := checks.Evidence{checks.Text("statement", tsql.OneLine(text)), checks.Text("seen_in", string(module.Cached.Source))}
 	if module.Cached.Executions > 0 {
 		evidence = append(evidence, checks.Count("executions", module.Cached.Executions))
 	}
@@ -104,7 +104,7 @@ func picks(c *queue.Claim) checks.Evidence {
 func asks(read *flow.Access) checks.Evidence {
 	var conditions []string
 	for _, p := range queue.Conditions(read) {
-		if text := oneLine(p.SQL); !slices.Contains(conditions, text) {
+		if text := tsql.OneLine(p.SQL); !slices.Contains(conditions, text) {
 			conditions = append(conditions, text)
 		}
 	}
@@ -117,8 +117,6 @@ func asks(read *flow.Access) checks.Evidence {
 	}
 	return checks.Evidence{checks.List("conditions", conditions).Saying(strings.Join(conditions, between))}
 }
-
-func oneLine(sql string) string { return strings.Join(strings.Fields(sql), " ") }
 
 // sorted makes a key of column names that does not depend on the order in which they were written.
 func sorted(columns []string) []string {
@@ -137,9 +135,9 @@ func indexName(index *facts.Index) string {
 func filterOf(index *facts.Index) string {
 	filter, err := tsql.ParseExpr(index.Filter)
 	if err != nil {
-		return oneLine(index.Filter)
+		return tsql.OneLine(index.Filter)
 	}
-	return oneLine(tsql.Unparen(filter).Pos().Text(index.Filter))
+	return tsql.OneLine(tsql.Unparen(filter).Pos().Text(index.Filter))
 }
 
 // indexFix creates an index, and states what it costs.
@@ -152,7 +150,7 @@ func indexFix(p *checks.Pass, summary string, proposal queue.Proposal) checks.Fi
 		return fix
 	}
 	if i := slices.IndexFunc(proposal.Filter, queue.HasVariable); i >= 0 {
-		fix.Summary += " Write " + oneLine(proposal.Filter[i].SQL) + " with the literal, or the index cannot be used."
+		fix.Summary += " Write " + tsql.OneLine(proposal.Filter[i].SQL) + " with the literal, or the index cannot be used."
 	}
 	fix.Caution = "With a filtered index, whatever writes to the table needs the ANSI SET options (QUOTED_IDENTIFIER and ANSI_NULLS ON, " +
 		"also as saved with each procedure) or fails with error 1934. Queries must say " + proposal.Where() + " with a literal, not a parameter. "

@@ -9,6 +9,7 @@ import (
 	"replcheck/internal/facts"
 	"replcheck/internal/flow"
 	"replcheck/internal/rowversion"
+	"replcheck/internal/tsql"
 )
 
 var codeNeeds = []facts.Kind{facts.Tables, facts.Columns, facts.Indexes, facts.Modules, facts.Synonyms}
@@ -63,7 +64,7 @@ func window(pull *rowversion.Pull) string {
 	for _, upper := range pull.Uppers {
 		bounds = append(bounds, upper.SQL)
 	}
-	return strings.Join(strings.Fields(strings.Join(slices.Compact(bounds), " AND ")), " ")
+	return tsql.OneLine(strings.Join(slices.Compact(bounds), " AND "))
 }
 
 // chain leads from where a mark is taken to the pull that it bounds, if that is in the input.
@@ -89,7 +90,7 @@ func source(mark rowversion.Mark) string {
 
 // edit tells what to write at a place. A part of a statement cannot be run, so it is a comment.
 func edit(site flow.Site, what, sql string) string {
-	return checks.Comment("In "+site.String()+", "+what+":") + "\n--     " + strings.Join(strings.Fields(sql), " ")
+	return checks.Comment("In "+site.String()+", "+what+":") + "\n--     " + tsql.OneLine(sql)
 }
 
 const resync = "Rows that were already skipped do not come back: reload the copy once, or compare it with the source."
