@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"replcheck/internal/facts"
+	"replcheck/internal/words"
 )
 
 // Identify gives each finding a fingerprint that is unique in the run and the same in the next.
@@ -20,14 +21,15 @@ func Identify(findings []Finding) {
 	})
 	occurrences := map[string]int{}
 	for i := range findings {
-		identity := findings[i].identity()
+		identity := findings[i].Identity()
 		occurrences[identity]++
 		sum := sha256.Sum256([]byte(identity + "\x00" + strconv.Itoa(occurrences[identity])))
 		findings[i].Fingerprint = hex.EncodeToString(sum[:8])
 	}
 }
 
-func (f *Finding) identity() string {
+// Identity is what a fingerprint is made of, but for the occurrence.
+func (f *Finding) Identity() string {
 	object := f.Object
 	if object.Kind == string(facts.Script) || object.Kind == string(facts.Statement) {
 		object.Name = "" // a file's name or a query hash, neither of which lasts
@@ -40,7 +42,10 @@ func compareLocations(a, b *Location) int {
 	if a == nil || b == nil {
 		return compareBool(a != nil, b != nil)
 	}
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	if a.File != b.File { // the newest migration comes last, so that its twin of a known fault is the new one
+		return cmp.Or(cmp.Compare(words.NaturalKey(a.File), words.NaturalKey(b.File)), cmp.Compare(a.File, b.File))
+	}
+	return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 }
 
 // compareBool sorts false first.

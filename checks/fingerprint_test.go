@@ -55,3 +55,15 @@ func TestASuppressedTwinDoesNotTakeAKnownFingerprint(t *testing.T) {
 		}
 	}
 }
+
+func TestATwinInALaterMigrationIsTheNewOne(t *testing.T) {
+	known, later := pull(), pull()
+	known.Location, later.Location = &Location{File: "V2__a.sql"}, &Location{File: "V10__a.sql"}
+	findings := []Finding{later, known}
+	Identify(findings)
+	for _, f := range findings {
+		if old := f.Fingerprint == fingerprintOf(pull()); old != (f.Location == known.Location) {
+			t.Errorf("%s has fingerprint %s", f.Location.File, f.Fingerprint)
+		}
+	}
+}

@@ -21,8 +21,7 @@ type Baseline struct {
 	Accepted      []Known `json:"accepted"`
 }
 
-// Known is one finding of a baseline. Only its fingerprint and severity are
-// compared; the rest is for whoever reviews the file. It has no line, so that it stays still.
+// Known is one finding of a baseline. It has no line, so that it stays still.
 type Known struct {
 	Check       string          `json:"check"`
 	Object      checks.Object   `json:"object"`
@@ -80,15 +79,44 @@ func (b *Baseline) accept(findings []checks.Finding) {
 	if b == nil {
 		return
 	}
-	known := map[string]checks.Severity{}
-	for _, k := range b.Accepted {
-		known[k.Fingerprint] = cmp.Or(k.Severity, checks.Critical)
-	}
-	for i := range findings {
-		if f := &findings[i]; f.Suppression == nil && f.Severity <= known[f.Fingerprint] {
+	for entry, f := range b.match(findings) {
+		if f.Suppression == nil && f.Severity <= cmp.Or(entry.Severity, checks.Critical) {
 			f.Suppression = &checks.Suppression{By: byBaseline}
 		}
 	}
+}
+
+// match pairs entries with findings by fingerprint. In files it then pairs what differs only in that
+// one has no database, since that name comes and goes with a USE in some other file.
+func (b *Baseline) match(findings []checks.Finding) map[*Known]*checks.Finding {
+	unpaired := map[string]*checks.Finding{}
+	for i := range findings {
+		unpaired[findings[i].Fingerprint] = &findings[i]
+	}
+	anywhere := func(f checks.Finding) string {
+		f.Object.Database = ""
+		return f.Identity()
+	}
+	pairs, spare := map[*Known]*checks.Finding{}, map[string][]*Known{}
+	for i := range b.Accepted {
+		entry := &b.Accepted[i]
+		if f := unpaired[entry.Fingerprint]; f != nil {
+			pairs[entry] = f
+			delete(unpaired, f.Fingerprint)
+		} else if entry.Object.Server == "" {
+			key := anywhere(checks.Finding{Check: entry.Check, Object: entry.Object, Key: entry.Concerns})
+			spare[key] = append(spare[key], entry)
+		}
+	}
+	for _, f := range findings {
+		key := anywhere(f)
+		i := slices.IndexFunc(spare[key], func(entry *Known) bool { return (entry.Object.Database == "") != (f.Object.Database == "") })
+		if i >= 0 && unpaired[f.Fingerprint] != nil {
+			pairs[spare[key][i]] = unpaired[f.Fingerprint]
+			spare[key] = slices.Delete(spare[key], i, i+1)
+		}
+	}
+	return pairs
 }
 
 // Stale counts the entries whose check ran in their scope and no longer finds them.
@@ -96,10 +124,7 @@ func (b *Baseline) Stale(result checks.Result) int {
 	if b == nil {
 		return 0
 	}
-	found := map[string]bool{}
-	for _, f := range result.Findings {
-		found[f.Fingerprint] = true
-	}
+	found := b.match(result.Findings)
 	type pass struct{ check, scope string }
 	ran := map[pass]bool{}
 	for _, c := range result.Coverage {
@@ -108,8 +133,8 @@ func (b *Baseline) Stale(result checks.Result) int {
 		}
 	}
 	stale := 0
-	for _, k := range b.Accepted {
-		if !found[k.Fingerprint] && ran[pass{k.Check, k.Object.Scope()}] {
+	for i, k := range b.Accepted {
+		if found[&b.Accepted[i]] == nil && ran[pass{k.Check, k.Object.Scope()}] {
 			stale++
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"replcheck/internal/words"
 )
 
 // stage is when a file is replayed. Within a stage, files go in natural order.
@@ -134,12 +136,12 @@ func inDeploymentOrder(files []*file) []*file {
 	places := make([]place, len(files))
 	migrations := false
 	for i, f := range files {
-		p := place{f, stageOf(f), naturalKey(withDatesSplit(f.short))}
+		p := place{f, stageOf(f), words.NaturalKey(withDatesSplit(f.short))}
 		switch name := path.Base(f.short); p.stage {
 		case flywayStage:
-			p.key = naturalKey(versionOf(name))
+			p.key = words.NaturalKey(versionOf(name))
 		case repeatableStage:
-			p.key = naturalKey(name)
+			p.key = words.NaturalKey(name)
 		}
 		places[i], migrations = p, migrations || p.stage == numberedStage || p.stage == flywayStage
 	}
@@ -173,25 +175,4 @@ func withDatesSplit(path string) string {
 		return path
 	}
 	return compactDate.ReplaceAllString(path, "$1$2-$3-$4-$5-$6-")
-}
-
-// naturalKey respells a path's words and numbers so that they sort as a string. Numbers sort by value
-// and after words, so 2 comes before 10, and 1_init before 1.1_fix.
-func naturalKey(path string) string {
-	key := make([]byte, 0, 2*len(path))
-	for path != "" {
-		digits := len(path) - len(strings.TrimLeftFunc(path, unicode.IsDigit))
-		letters := len(path) - len(strings.TrimLeftFunc(path, unicode.IsLetter))
-		switch {
-		case digits > 0:
-			number := strings.TrimLeft(path[:digits], "0")
-			key = append(append(key, 0, 'n', byte(len(number))), number...)
-		case letters > 0:
-			key = append(append(key, 0, 'l'), path[:letters]...)
-		case path[0] == '/':
-			key = append(key, 0, '/')
-		}
-		path = path[max(digits, letters, 1):]
-	}
-	return string(key)
 }
