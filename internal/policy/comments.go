@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"replcheck/checks"
 	"replcheck/checks/suppression"
@@ -84,12 +85,13 @@ func directivesIn(schema *facts.Schema) []directive {
 	type spot struct {
 		text
 		line, column int
+		checks       string
 	}
 	var all []directive
 	seen := map[spot]bool{}
 	for _, module := range schema.Modules {
 		for _, d := range directivesOf(module) {
-			if at := (spot{textOf(d.at), d.at.Line, d.at.Column}); !seen[at] {
+			if at := (spot{textOf(d.at), d.at.Line, d.at.Column, strings.Join(d.checks, ",")}); !seen[at] {
 				seen[at] = true
 				all = append(all, d)
 			}

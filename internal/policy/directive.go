@@ -19,26 +19,25 @@ type directive struct {
 	from, to facts.Position // the statement that it covers
 }
 
-var directivePattern = regexp.MustCompile(`(?is)^replcheck\s*:(\s*ignore\b|\S+)\s*([\w-]+(?:\s*,\s*[\w-]+)*)?(.*)$`)
+// A directive starts its comment or one of the comment's lines, or follows a further "--".
+var directivePattern = regexp.MustCompile(`(?im)(?:^|--)[-/* \t]*replcheck\s*:(\s*ignore\b|\S+)\s*([\w-]+(?:\s*,\s*[\w-]+)*)?(\s*.*)`)
 
 func directivesOf(module *facts.Module) []directive {
 	var all []directive
 	script := module.Script()
 	for _, comment := range script.Comments {
-		body := strings.Trim(comment.Text(script.Source), "-/* \t\r\n")
-		if body == "" || body[0]|0x20 != 'r' { // most comments stop here, before the pattern
+		text := comment.Text(script.Source)
+		if !strings.Contains(text, ":") || !strings.Contains(strings.ToLower(text), "replcheck") { // cheaper than the pattern
 			continue
 		}
-		parts := directivePattern.FindStringSubmatch(body)
-		if parts == nil {
-			continue
+		for _, parts := range directivePattern.FindAllStringSubmatch(strings.TrimSuffix(text, "*/"), -1) {
+			d := directive{at: checks.At(module, int(comment.Start)), reason: strings.Trim(parts[3], " \t\r\n:-*")}
+			d.problem = d.read(parts[1], parts[2])
+			if span, ok := coveredBy(script, comment); ok {
+				d.from, d.to = module.Position(int(span.Start)), module.Position(int(span.End)-1)
+			}
+			all = append(all, d)
 		}
-		d := directive{at: checks.At(module, int(comment.Start)), reason: strings.Trim(parts[3], " \t\r\n:-")}
-		d.problem = d.read(parts[1], parts[2])
-		if span, ok := coveredBy(script, comment); ok {
-			d.from, d.to = module.Position(int(span.Start)), module.Position(int(span.End)-1)
-		}
-		all = append(all, d)
 	}
 	return all
 }
@@ -65,7 +64,8 @@ func (d *directive) read(verb, ids string) (problem string) {
 }
 
 // coveredBy finds the code that a comment speaks for: the statements on its own line,
-// else the one that it stands inside, else the next. A statement includes those nested in it.
+// else the one that it stands inside, else those that start on the next line of code.
+// A statement includes those nested in it.
 func coveredBy(script *tsql.Script, comment tsql.Span) (tsql.Span, bool) {
 	lineStart := int32(strings.LastIndexAny(script.Source[:comment.Start], "\r\n") + 1)
 	followsCode := strings.TrimSpace(script.Source[lineStart:comment.Start]) != ""
@@ -83,6 +83,8 @@ func coveredBy(script *tsql.Script, comment tsql.Span) (tsql.Span, bool) {
 			case span.Start >= comment.End:
 				if next.End == 0 {
 					next = span
+				} else if !strings.ContainsAny(script.Source[next.Start:span.Start], "\r\n") {
+					next.End = span.End
 				}
 			case span.End > lineStart && onLine.End == 0:
 				onLine = span

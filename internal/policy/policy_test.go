@@ -73,6 +73,10 @@ func TestWhatACommentCovers(t *testing.T) {
 		"a whole branch":          {head + ignore + "\nIF 1 = 1 BEGIN\nSELECT fault()\nEND\nSELECT fault()", "6"},
 		"a whole module":          {ignore + "\n" + head + "SELECT fault()\nSELECT fault()", ""},
 		"a block comment, CRLF":   {head + "/* REPLCHECK:IGNORE DBTS-Watermark, queue-claim-race: known */\r\nSELECT fault()", ""},
+		"two on the next line":    {head + ignore + "\nSET NOCOUNT ON; SELECT fault()\nSELECT fault()", "4"},
+		"after another remark":    {head + "SELECT fault() -- why " + ignore, ""},
+		"a line of a header":      {"/* Pulls rows.\n * replcheck:ignore queue-claim-race known\n * replcheck:ignore dbts-watermark\n known\n */\n" + head + "SELECT fault()", ""},
+		"not with an empty block": {head + "/* replcheck:ignore dbts-watermark */\nSELECT fault()", "3 malformed"},
 		"not the one before":      {head + "SELECT fault()\n" + ignore, "2 unused"},
 		"not the one after next":  {head + ignore + "\nSELECT 1\nSELECT fault()", "4 unused"},
 		"not another check":       {head + "-- replcheck:ignore queue-claim-race known\nSELECT fault()", "3"},
@@ -150,5 +154,20 @@ func TestABaselineAcceptsAFaultUntilItDoublesOrWorsens(t *testing.T) {
 	p.Severities = map[string]checks.Severity{marked.ID: checks.Critical}
 	if got := open(apply(p, inFile(one))); got != "1" {
 		t.Errorf("worse: got %q", got)
+	}
+}
+
+func TestABaselineOutlastsAUseThatComesOrGoes(t *testing.T) {
+	const one, shop, depot = "CREATE PROC P AS SELECT fault()", "USE Shop\nGO\n", "USE Depot\nGO\n"
+	for _, c := range [][3]string{
+		{one, shop + one, ""},
+		{shop + one, one, ""},
+		{one, shop + one + "\nSELECT fault()", "4"},
+		{shop + one, depot + one, "3"},
+	} {
+		p := Policy{Baseline: NewBaseline(apply(Policy{}, inFile(c[0])).Findings)}
+		if got := open(apply(p, inFile(c[1]))); got != c[2] {
+			t.Errorf("%q, then %q: got %q, want %q", c[0], c[1], got, c[2])
+		}
 	}
 }
