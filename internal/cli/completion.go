@@ -54,7 +54,7 @@ func (a *app) completeCommand() *cli.Command {
 }
 
 func candidates(root *cli.App, before []string, last string) []string {
-	if len(before) < 2 {
+	if len(before) < 2 || len(before) == 2 && before[1] == "help" {
 		return commandNames(root.VisibleCommands())
 	}
 	command := root.Command(before[1])
@@ -66,7 +66,11 @@ func candidates(root *cli.App, before []string, last string) []string {
 	}
 	switch before[len(before)-1] {
 	case "explain", "--only", "--skip":
-		return catalog.IDs()
+		ids := catalog.IDs()
+		for i := range ids {
+			ids[i] = last[:strings.LastIndex(last, ",")+1] + ids[i]
+		}
+		return ids
 	case "completion":
 		return shells
 	case "--format":
