@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -66,12 +67,16 @@ func (a *app) newJudge(c *cli.Context, cfg *config.Config) (*judge, error) {
 	if j.outputs, err = a.reportOutputs(c); err != nil {
 		return nil, err
 	}
-	if j.writeBaseline = c.String("write-baseline"); j.writeBaseline != "" {
+	baseline := setting(c, "baseline", "REPLCHECK_BASELINE", cfg.Baseline)
+	switch j.writeBaseline = c.String("write-baseline"); {
+	case j.writeBaseline == "-":
+		err = errors.New("--write-baseline takes a file, since standard output holds the report")
+	case j.writeBaseline != "":
 		_, err = outputTo("", j.writeBaseline)
-	} else if path := setting(c, "baseline", "REPLCHECK_BASELINE", cfg.Baseline); path != "" {
-		j.policy.Baseline, err = policy.ReadBaseline(path)
+	case baseline != "":
+		j.policy.Baseline, err = policy.ReadBaseline(baseline)
 	}
-	return j, err
+	return j, cmp.Or(err, eachFileOnce(j.outputs, cmp.Or(j.writeBaseline, baseline)))
 }
 
 func allowsIncomplete(c *cli.Context, cfg *config.Config) bool {
@@ -108,8 +113,11 @@ func selectChecks(c *cli.Context, cfg *config.Config) ([]checks.Check, error) {
 	selected := slices.DeleteFunc(catalog.All(), func(check checks.Check) bool {
 		return len(only) > 0 && !only[check.ID] || skip[check.ID] || c.Command.Name == "lint" && !check.Scope.ReadsFiles()
 	})
-	if len(selected) == 0 {
+	switch {
+	case len(selected) == 0:
 		return nil, fmt.Errorf("--only and --skip leave no check that %s can run", c.Command.Name)
+	case !slices.ContainsFunc(selected, func(check checks.Check) bool { return check.Scope != checks.Suppressions }):
+		return nil, errors.New("notes on suppressions cannot run alone: also select the checks that are suppressed")
 	}
 	return selected, nil
 }

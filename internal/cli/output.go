@@ -80,6 +80,21 @@ func outputTo(format, path string) (output, error) {
 	return out, nil
 }
 
+// eachFileOnce refuses outputs that would replace one another or the baseline.
+func eachFileOnce(outputs []output, baseline string) error {
+	taken := map[string]bool{filepath.Clean(baseline): true}
+	for _, out := range outputs {
+		if out.path == "" || out.path == os.DevNull {
+			continue
+		}
+		if taken[filepath.Clean(out.path)] {
+			return fmt.Errorf("%s is named twice: each report and the baseline needs a file of its own", out.path)
+		}
+		taken[filepath.Clean(out.path)] = true
+	}
+	return nil
+}
+
 // write renders all of the output before any of it is written.
 func (a *app) write(out output, render func(*bytes.Buffer) error) error {
 	var text bytes.Buffer

@@ -53,6 +53,13 @@ func WriteAtomic(path string, data []byte, perm fs.FileMode) error {
 
 func replace(path string, data []byte, perm fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil {
+		for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+			// /dev/stdout may lead to a log that others are writing too.
+			if open, err := stream.Stat(); err == nil && os.SameFile(info, open) {
+				_, err = stream.Write(data)
+				return err
+			}
+		}
 		if !info.Mode().IsRegular() { // /dev/null or a pipe must not be renamed over
 			return os.WriteFile(path, data, perm)
 		}
