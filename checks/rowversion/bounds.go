@@ -40,15 +40,15 @@ func lostEdge(pull *rowversion.Pull, gap *rowversion.Gap) checks.Finding {
 		f.Title = fmt.Sprintf("%s takes its next mark for %s after the window has closed, so the rows in between are never pulled", f.Object.Name, pull.Access.Name)
 		f.Detail = "MIN_ACTIVE_ROWVERSION() moves on as transactions commit. The mark comes from a later call than the end of the window."
 		f.Fix.Summary = "Call MIN_ACTIVE_ROWVERSION() once, before the pull, and use that value as its upper bound and as the next mark."
-		f.Fix.SQL = checks.Comment("Before "+pull.Access.Step.At.String()+":") + "\nDECLARE @next_mark binary(8) = MIN_ACTIVE_ROWVERSION();\n" +
-			edit(pull.Lower.At, "as the bounds", fmt.Sprintf("%s >= %s AND %[1]s < @next_mark", pull.Lower.Subject, pull.Lower.Operand().SQL)) + "\n" +
+		f.Fix.SQL = declareBefore(pull.Access.Step, "@next_mark", "MIN_ACTIVE_ROWVERSION()") + "\n" +
+			edit(pull.Lower.At, "as the bounds"+passedIn(pull.Access.Step, pull.Lower.At), fmt.Sprintf("%s >= %s AND %[1]s < @next_mark", pull.Lower.Subject, pull.Lower.Operand().SQL)) + "\n" +
 			edit(gap.Mark.Site(), "as the whole mark", "@next_mark")
 	} else {
 		f.Title = fmt.Sprintf("%s leaves a gap between one window on %s and the next, so the row on the edge is never pulled", f.Object.Name, pull.Access.Name)
 		f.Detail = fmt.Sprintf("One pull is sure to read up to %s, and the next starts at %s.", version(gap, gap.Last), version(gap, gap.First))
 		f.Evidence = append(f.Evidence, checks.Text("lost_version", version(gap, gap.Last+1)))
 		f.Fix.Summary = "Change the bounds so that each window starts where the last one ended."
-		f.Fix.SQL = edit(pull.Lower.At, "as the bounds", closedWindow(pull, gap))
+		f.Fix.SQL = closedWindow(pull, gap)
 	}
 	f.Evidence = append(f.Evidence, chain(gap.Mark, pull))
 	return f
@@ -74,7 +74,7 @@ func closedWindow(pull *rowversion.Pull, gap *rowversion.Gap) string {
 		if gap.Limit <= gap.Safe {
 			op, last = "<=", gap.Limit
 		}
-		upper = fmt.Sprintf(" AND %s %s %s", gap.Upper.Subject, op, gap.Upper.Operand().SQL)
+		upper = fmt.Sprintf("%s %s %s", gap.Upper.Subject, op, gap.Upper.Operand().SQL)
 	}
 	op, start := ">=", pull.Lower.Operand().SQL
 	switch over := gap.Mark.Number - (last + 1); {
@@ -83,5 +83,5 @@ func closedWindow(pull *rowversion.Pull, gap *rowversion.Gap) string {
 	case over > 0:
 		start = "CONVERT(binary(8), " + plus("CONVERT(bigint, "+start+")", -over) + ")"
 	}
-	return fmt.Sprintf("%s %s %s%s", pull.Lower.Subject, op, start, upper)
+	return editBounds(pull, fmt.Sprintf("%s %s %s", pull.Lower.Subject, op, start), gap.Upper, upper)
 }

@@ -25,6 +25,7 @@ var dbtsWatermark = checks.Check{
 	},
 	Run: func(p *checks.Pass) {
 		found, seen := feeds(p), once{}
+		shared := sharedDBTS(found.Pulls)
 		for _, pull := range found.Pulls {
 			// A module that bounds a pull by @@DBTS and reads it again for the mark has one fault.
 			marks := slices.DeleteFunc(pull.DBTS(), func(m rowversion.Mark) bool { return !seen.first(m.Site()) })
@@ -37,7 +38,7 @@ var dbtsWatermark = checks.Check{
 					}
 					return together
 				})
-				p.Report(dbtsInPull(pull, first, others))
+				p.Report(dbtsInPull(pull, first, others, shared[first.Site().Place()]))
 			}
 		}
 		for _, mark := range found.Anchors {
@@ -54,27 +55,62 @@ const (
 	lastSafeVersion = "CONVERT(binary(8), CONVERT(bigint, MIN_ACTIVE_ROWVERSION()) - 1)"
 )
 
-func dbtsInPull(pull *rowversion.Pull, mark rowversion.Mark, others []flow.Site) checks.Finding {
+// sharedDBTS says of each use of @@DBTS whether it serves more than one pull.
+func sharedDBTS(pulls []*rowversion.Pull) map[flow.Place]bool {
+	shared, served := map[flow.Place]bool{}, map[flow.Place]flow.Place{}
+	for _, pull := range pulls {
+		for _, mark := range pull.DBTS() {
+			use, lower := mark.Site().Place(), pull.Lower.At.Place()
+			if earlier, ok := served[use]; ok && earlier != lower {
+				shared[use] = true
+			}
+			served[use] = lower
+		}
+	}
+	return shared
+}
+
+func dbtsInPull(pull *rowversion.Pull, mark rowversion.Mark, others []flow.Site, shared bool) checks.Finding {
 	f := inPull(pull, mark.Site())
 	f.Title = fmt.Sprintf("%s takes the watermark for %s from @@DBTS, so rows that commit late are never pulled", f.Object.Name, pull.Access.Name)
 	f.Detail, f.Fix = dbtsDetail, replaceDBTS(mark)
 	f.Evidence = append(f.Evidence, chain(mark, pull))
-	for _, site := range others {
-		f.Fix.SQL += "\n" + checks.Comment(fmt.Sprintf("Use that value also in line %d, from a variable that is set once.", site.Line()))
-	}
-	// Where one statement holds the whole window, the half-open form needs no arithmetic.
-	if len(others) == 0 && len(pull.Uppers) == 1 && len(pull.Uppers[0].Marks) == 1 && mark.Trace == pull.Trace && mark.Number == 0 {
-		upper := pull.Uppers[0]
-		moved := func(m rowversion.Mark) bool {
-			return m.Number != 0 || m.Inexact || m.Origin != nil && m.Origin != mark.Origin
+	step := pull.Access.Step
+	switch {
+	// Even the right function skips the rows that commit between the pull and a later call.
+	case mark.Trace == pull.Trace && (mark.Step().Index > step.Index || mark.Step() == step && len(others) > 0):
+		f.Fix.Summary = "Take MIN_ACTIVE_ROWVERSION() less 1 once, before the pull. A mark taken after it skips the rows that commit in between."
+		if shared {
+			f.Fix.Summary += " Other pulls share this mark: take it before the first."
 		}
-		if upper.Marks[0].Origin == mark.Origin && upper.At != mark.Site() && !slices.ContainsFunc(pull.Next, moved) && upper.Operand().Variable {
-			f.Fix.Summary = "Take the mark from MIN_ACTIVE_ROWVERSION(), and read from >= the old mark to < the new one."
-			f.Fix.SQL = edit(mark.Site(), "in place of @@DBTS", "MIN_ACTIVE_ROWVERSION()") + "\n" + edit(pull.Lower.At, "as the bounds",
-				fmt.Sprintf("%s >= %s AND %s < %s", pull.Lower.Subject, pull.Lower.Operand().SQL, upper.Subject, upper.Operand().SQL))
+		f.Fix.SQL = declareBefore(step, "@next_mark", lastSafeVersion)
+		for _, site := range append([]flow.Site{mark.Site()}, others...) {
+			f.Fix.SQL += "\n" + edit(site, "in place of @@DBTS"+passedIn(step, site), "@next_mark")
 		}
+	case len(others) > 0:
+		for _, site := range others {
+			f.Fix.SQL += "\n" + checks.Comment(fmt.Sprintf("Use that value also in line %d, from a variable that is set once.", site.Line()))
+		}
+	case !shared && closesWindow(pull, mark):
+		upper := &pull.Uppers[0]
+		f.Fix.Summary = "Take the mark from MIN_ACTIVE_ROWVERSION(), and read from >= the old mark to < the new one."
+		f.Fix.SQL = edit(mark.Site(), "in place of @@DBTS", "MIN_ACTIVE_ROWVERSION()") + "\n" +
+			editBounds(pull, pull.Lower.Subject+" >= "+pull.Lower.Operand().SQL, upper, upper.Subject+" < "+upper.Operand().SQL)
 	}
 	return f
+}
+
+// closesWindow reports whether a variable takes a mark, unchanged, to the pull's one upper bound and
+// to its next start. The half-open form then needs no arithmetic.
+func closesWindow(pull *rowversion.Pull, mark rowversion.Mark) bool {
+	if len(pull.Uppers) != 1 || len(pull.Uppers[0].Marks) != 1 || mark.Trace != pull.Trace || mark.Site().Module() != pull.Trace.Module {
+		return false
+	}
+	upper := pull.Uppers[0]
+	moved := func(m rowversion.Mark) bool {
+		return m.Number != 0 || m.Inexact || m.Origin != nil && m.Origin != mark.Origin
+	}
+	return upper.Marks[0].Origin == mark.Origin && upper.Operand().Variable && !slices.ContainsFunc(slices.Concat(upper.Marks, pull.Lower.Marks, pull.Next), moved)
 }
 
 func dbtsAsAnchor(mark rowversion.Mark) checks.Finding {

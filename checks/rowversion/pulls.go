@@ -93,6 +93,34 @@ func edit(site flow.Site, what, sql string) string {
 	return checks.Comment("In "+site.String()+", "+what+":") + "\n--     " + tsql.OneLine(sql)
 }
 
+// editBounds rewrites a window: as one, unless its ends stand apart. upper is nil if it has none.
+func editBounds(pull *rowversion.Pull, lowerSQL string, upper *rowversion.Bound, upperSQL string) string {
+	switch lower := pull.Lower; {
+	case upper == nil:
+		return edit(lower.At, "as the bounds", lowerSQL)
+	case upper.Arm == lower.Arm && upper.Subject == lower.Subject && upper.At.Module() == lower.At.Module():
+		return edit(lower.At, "as the bounds", lowerSQL+" AND "+upperSQL)
+	}
+	return edit(pull.Lower.At, "as the lower bound", lowerSQL) + "\n" + edit(upper.At, "as the upper bound", upperSQL)
+}
+
+// declareBefore takes a version once, ahead of a step or of the EXEC that runs it as a string.
+func declareBefore(step *flow.Step, variable, value string) string {
+	at := step.At
+	for frame := step.Frame; frame.Dynamic; frame = frame.Caller {
+		at = frame.Call
+	}
+	return checks.Comment("Before "+at.String()+":") + "\nDECLARE " + variable + " binary(8) = " + value + ";"
+}
+
+// passedIn is the note for a site of a step that cannot see its module's variables.
+func passedIn(step *flow.Step, site flow.Site) string {
+	if step.Frame.Dynamic || site.Module() != step.Frame.Module {
+		return ", with the variable passed in"
+	}
+	return ""
+}
+
 const resync = "Rows that were already skipped do not come back: reload the copy once, or compare it with the source."
 
 const stalls = "An open transaction on any table with a rowversion then holds the pull back until it ends."

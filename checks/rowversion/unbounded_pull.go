@@ -2,8 +2,10 @@ package rowversion
 
 import (
 	"fmt"
+	"strings"
 
 	"replcheck/checks"
+	"replcheck/internal/flow"
 	"replcheck/internal/rowversion"
 	"replcheck/internal/tsql"
 )
@@ -24,19 +26,21 @@ var unboundedPull = checks.Check{
 	Run: func(p *checks.Pass) {
 		seen := once{}
 		for _, pull := range feeds(p).Pulls {
-			switch mark, unbounded := pull.Unbounded(); {
-			case !unbounded:
+			switch marks := pull.Unbounded(); {
+			case len(marks) == 0:
 			case pull.Unsure:
 				undefined(p, pull, pull.Column+" may or may not be a rowversion")
-			case seen.first(pull.Lower.At):
-				p.Report(uncapped(pull, mark))
+			case seen.first(pull.Lower.At) && !seen[pull.Access.At.Place()]:
+				// The statement that gives the mark may have a lower bound too, and is the same fault.
+				seen.first(marks[0].Site())
+				p.Report(uncapped(pull, marks))
 			}
 		}
 	},
 }
 
-func uncapped(pull *rowversion.Pull, mark rowversion.Mark) checks.Finding {
-	f := inPull(pull, pull.Lower.At)
+func uncapped(pull *rowversion.Pull, marks []rowversion.Mark) checks.Finding {
+	f, mark := inPull(pull, pull.Lower.At), marks[0]
 	f.Title = fmt.Sprintf("%s resumes from the highest version seen in %s, so a lower one that commits later is never pulled", f.Object.Name, pull.Access.Name)
 	f.Detail = "Nothing keeps the mark below the versions of open transactions."
 	if mark.Implied {
@@ -44,16 +48,42 @@ func uncapped(pull *rowversion.Pull, mark rowversion.Mark) checks.Finding {
 	}
 	f.Evidence = append(f.Evidence, chain(mark, pull))
 	f.Fix = checks.Fix{Summary: "Take the next mark only from versions below MIN_ACTIVE_ROWVERSION().", Caution: resync + " " + stalls}
-	first := pull.Access.Step
-	if mark.Trace != pull.Trace || mark.Step().Index < first.Index {
-		first = mark.Step()
-	}
-	f.Fix.SQL = checks.Comment("Before "+first.At.String()+":") + "\nDECLARE @lowest_open binary(8) = MIN_ACTIVE_ROWVERSION();"
-	if mark.Trace == pull.Trace && mark.Site().Module() == pull.Lower.At.Module() {
-		f.Fix.SQL += "\n" + edit(pull.Lower.At, "beside the lower bound", "AND "+pull.Lower.Subject+" < @lowest_open")
-	}
-	if mark.Access != pull.Access {
-		f.Fix.SQL += "\n" + edit(mark.Site(), "as a condition on "+mark.Access.Name, tsql.QuoteName(mark.Name)+" < @lowest_open")
-	}
+	f.Fix.SQL = capEdits(pull, marks)
 	return f
+}
+
+// capEdits puts the reads that give a mark under one cap, and with them a pull of the same run.
+func capEdits(pull *rowversion.Pull, marks []rowversion.Mark) string {
+	var (
+		edits []string
+		first *flow.Step
+		seen  = once{}
+	)
+	add := func(access *flow.Access, site flow.Site, subject string) {
+		if !seen.first(access.At) {
+			return
+		}
+		if first == nil || access.Step.Index < first.Index {
+			first = access.Step
+		}
+		what := "as a further condition on " + access.Name
+		if len(access.Alternatives) > 0 {
+			what += ", outside the OR"
+		}
+		edits = append(edits, edit(site, what+passedIn(access.Step, site), subject+" < @lowest_open"))
+	}
+	if marks[0].Trace == pull.Trace && marks[0].Site().Module() == pull.Lower.At.Module() {
+		add(pull.Access, pull.Lower.At, pull.Lower.Subject)
+	}
+	for _, mark := range marks {
+		if mark.Trace != marks[0].Trace {
+			continue
+		}
+		column := tsql.QuoteName(mark.Name)
+		if ref := mark.Access.Ref; ref != nil && ref.Alias != "" {
+			column = tsql.QuoteName(ref.Alias) + "." + column
+		}
+		add(mark.Access, mark.Site(), column)
+	}
+	return declareBefore(first, "@lowest_open", "MIN_ACTIVE_ROWVERSION()") + "\n" + strings.Join(edits, "\n")
 }

@@ -8,8 +8,7 @@ import (
 )
 
 func (p *Pull) sound() bool {
-	_, unbounded := p.Unbounded()
-	return len(p.DBTS()) == 0 && p.Gap() == nil && !unbounded
+	return len(p.DBTS()) == 0 && p.Gap() == nil && len(p.Unbounded()) == 0
 }
 
 // DBTS lists the uses of @@DBTS that close the pull's window or start the next one.
@@ -49,17 +48,12 @@ func all(marks []Mark, holds func(Mark) bool) bool {
 	return !slices.ContainsFunc(marks, func(m Mark) bool { return !holds(m) })
 }
 
-// Unbounded finds a next mark that is a version seen in the table, taken while lower ones may be uncommitted.
-func (p *Pull) Unbounded() (Mark, bool) {
+// Unbounded lists the next marks that are versions seen in a table, taken while lower ones may be uncommitted.
+func (p *Pull) Unbounded() []Mark {
 	if len(p.DBTS()) > 0 {
-		return Mark{}, false
+		return nil
 	}
-	for _, next := range p.Next {
-		if next.Kind == flow.Column && !next.isHeldBack() {
-			return next, true
-		}
-	}
-	return Mark{}, false
+	return slices.DeleteFunc(slices.Clone(p.Next), func(next Mark) bool { return next.Kind != flow.Column || next.isHeldBack() })
 }
 
 // isHeldBack reports whether a version was read below a limit that is, or may be, safe.
