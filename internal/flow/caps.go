@@ -49,3 +49,15 @@ func (v Value) capped() Value {
 	}
 	return v.with(func(t *Term) { t.Capped = t.Capped || t.Kind != MinActive })
 }
+
+// trim notes a DELETE that takes the versions from MIN_ACTIVE_ROWVERSION() up out of a temporary copy.
+func (rel *relation) trim() {
+	if rel.temp == nil || len(rel.access.Predicates) != 1 || rel.access.Alternatives != nil || rel.access.Top {
+		return
+	}
+	p := rel.access.Predicates[0]
+	if i := rel.temp.index(p.Column); i >= 0 && (p.Op == tsql.OpGe || p.Op == tsql.OpGt) && p.Operands[0].Value.has(MinActive) {
+		column := &rel.temp.columns[i]
+		column.Value = column.Value.with(func(t *Term) { t.Capped = t.Capped || t.isVersion() })
+	}
+}

@@ -26,6 +26,7 @@ func (r *run) change(stmt tsql.Stmt, sc *scope) *relation {
 		c.choose(r, s.Where, s.Top, s.CurrentOf)
 		c.outputs = s.Outputs
 		r.write(&c, tsql.ActionDelete, nil)
+		c.target.trim()
 	case *tsql.Merge:
 		c = r.merge(s, sc)
 	}

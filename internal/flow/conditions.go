@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"slices"
 
 	"replcheck/internal/tsql"
 )
@@ -228,7 +229,7 @@ func dateIn(e tsql.Expr) *tsql.ColumnRef {
 	return nil
 }
 
-// columnIn finds the column under casts, ISNULL and added constants.
+// columnIn finds the column under casts, ISNULL, MAX, GREATEST and added constants.
 func columnIn(e tsql.Expr) (column *tsql.ColumnRef, wrapped bool) {
 	switch e := tsql.Unparen(e).(type) {
 	case *tsql.ColumnRef:
@@ -242,7 +243,7 @@ func columnIn(e tsql.Expr) (column *tsql.ColumnRef, wrapped bool) {
 			column, _ = columnIn(e.Left)
 		}
 	case *tsql.Call:
-		if name := builtin(e); len(e.Args) > 0 && (name == "ISNULL" || name == "COALESCE") {
+		if len(e.Args) > 0 && slices.Contains([]string{"ISNULL", "COALESCE", "MAX", "GREATEST"}, builtin(e)) {
 			column, _ = columnIn(e.Args[0])
 		}
 	}
@@ -279,6 +280,9 @@ func (r *run) restrict(e tsql.Expr, x side, op tsql.Op, others []side, at positi
 			return
 		}
 		p := Predicate{Column: column, Op: op, Wrapped: wrapped, Arm: at.arm, Or: at.or, At: r.at(e), SQL: r.sql(e), Subject: r.sql(x.expr)}
+		if at.negated {
+			p.SQL = "NOT (" + p.SQL + ")"
+		}
 		p.Operands = make([]Operand, len(others))
 		for i, other := range others {
 			p.Operands[i] = other.Operand

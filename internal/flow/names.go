@@ -98,6 +98,9 @@ func isSystem(name tsql.Name) bool {
 
 // label is the name of an undefined object in a sentence.
 func label(name tsql.Name) string {
+	if name.Schema == "" && shown(name.Object) == "?" {
+		return "a table named at run time"
+	}
 	name.Schema = cmp.Or(name.Schema, facts.DefaultSchema)
 	return shown(name.String())
 }

@@ -17,7 +17,8 @@ type Target struct {
 	// Toggles are the SET IDENTITY_INSERT statements for the table.
 	Toggles []*flow.Step
 
-	trace *flow.Trace
+	schema *facts.Schema
+	trace  *flow.Trace
 }
 
 // Omitting lists the inserts that give the identity no value, and so raise error 545.
@@ -82,7 +83,7 @@ func (t *Target) Flaws() []Flaw {
 
 // cameWithTheRow reports whether a value is one of the changed rows' own.
 func (t *Target) cameWithTheRow(term flow.Term) bool {
-	if term.Kind != flow.Column || term.Inexact {
+	if term.Kind != flow.Column || term.Inexact || term.Number != 0 {
 		return false
 	}
 	table := term.Access.Table
@@ -96,12 +97,22 @@ func (t *Target) isMax(term flow.Term) bool {
 // lockedAt reports whether other inserts are shut out when a step runs. A trigger's
 // transaction is its caller's, so an exclusive lock lasts to the end of the trigger.
 func (t *Target) lockedAt(read *flow.Step) bool {
-	return read.AppLock != 0 || slices.ContainsFunc(t.trace.Steps, func(step *flow.Step) bool {
+	return read.AppLock != 0 && t.othersTakeAppLock() || slices.ContainsFunc(t.trace.Steps, func(step *flow.Step) bool {
 		if !step.Precedes(read) || step.Transaction != read.Transaction {
 			return false
 		}
 		return slices.ContainsFunc(step.Reads, func(a *flow.Access) bool { return t.locks(a, a.Hints.Has("XLOCK") || a.Hints.Has("UPDLOCK")) }) ||
 			slices.ContainsFunc(step.Writes, func(w *flow.Write) bool { return t.locks(w.Access, true) })
+	})
+}
+
+// othersTakeAppLock reports whether the trigger holds an application lock for its inserts in any
+// session. Such a lock stops only those who ask for it.
+func (t *Target) othersTakeAppLock() bool {
+	return !slices.ContainsFunc(flow.Alone(t.schema, t.trace.Module).Steps, func(step *flow.Step) bool {
+		return step.AppLock == 0 && slices.ContainsFunc(step.Writes, func(w *flow.Write) bool {
+			return w.Action == tsql.ActionInsert && w.Access.Table == t.Table
+		})
 	})
 }
 

@@ -232,6 +232,6 @@ func (s *search) target(f *Firing, table *facts.Table) *Target {
 			return target
 		}
 	}
-	f.Targets = append(f.Targets, &Target{Table: table, Column: column, trace: f.Trace})
+	f.Targets = append(f.Targets, &Target{Table: table, Column: column, schema: s.Schema, trace: f.Trace})
 	return f.Targets[len(f.Targets)-1]
 }

@@ -13,7 +13,7 @@ import (
 // publication is what a repo's own set-up calls say about one.
 type publication struct {
 	merge    bool
-	defined  bool            // its sp_addpublication is in the repo
+	defined  bool            // the call that creates it is in the repo
 	twoWay   map[string]bool // the options that let changes come back
 	articles map[string]article
 }
@@ -46,6 +46,9 @@ func (b *batch) setUpReplication(db *Database, procedure string, args arguments)
 			v := args.value(byNameOnly, "@"+option)
 			p.twoWay[option] = strings.EqualFold(b.spell(v), "true")
 		}
+	case "sp_addmergepublication":
+		p := named()
+		p.defined, p.merge = true, true
 	case "sp_changepublication":
 		if option := strings.ToLower(args.text(1, "@property")); slices.Contains(twoWayOptions, option) {
 			named().twoWay[option] = args.is(2, "@value", "true")
@@ -91,14 +94,31 @@ func (b *batch) addArticle(p *publication, args arguments, object string) {
 // publish marks the tables of articles. It waits for the end, as set-up scripts sort anywhere among the files.
 func (r *Replay) publish() {
 	for _, db := range r.databases {
+		whole, twoWay := true, false
 		for _, p := range db.publications {
+			whole, twoWay = whole && p.defined && len(p.articles) > 0, twoWay || p.takesChanges()
 			for _, a := range p.articles {
 				if o := r.publishedTable(db, a.table); o != nil {
 					p.mark(o, a)
+				} else {
+					whole = false
+				}
+			}
+		}
+		// Where the repo shows every article that agents write, they write no other table.
+		if whole && twoWay {
+			for _, o := range db.objects {
+				if o.table != nil {
+					o.table.AgentWrites = cmp.Or(o.table.AgentWrites, facts.AgentNo)
 				}
 			}
 		}
 	}
+}
+
+// takesChanges reports whether agents write to the publisher's own tables.
+func (p *publication) takesChanges() bool {
+	return p.merge || slices.ContainsFunc(twoWayOptions, func(option string) bool { return p.twoWay[option] })
 }
 
 // publishedTable also looks beyond a database that has nothing but set-up calls: such
@@ -125,7 +145,7 @@ func (p *publication) mark(o *object, a article) {
 	t.MergePublished = t.MergePublished || p.merge
 	t.Replicated = t.Replicated || !p.merge
 	switch {
-	case p.merge || slices.ContainsFunc(twoWayOptions, func(option string) bool { return p.twoWay[option] }):
+	case p.takesChanges():
 		t.AgentWrites = facts.AgentYes
 		if a.marksIdentity && (o.flag == nil || o.flag.at < a.added) {
 			o.flag = &flagChange{true, a.added}
