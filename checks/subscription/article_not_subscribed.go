@@ -17,7 +17,7 @@ var notSubscribed = checks.Check{
 	Title:    "A subscription lacks an article of its publication",
 	Severity: checks.Warning,
 	Help: checks.Help{
-		Why: "Adding an article with sp_addarticle does not add it to existing subscriptions. The table is then published, the agents " +
+		Why: "Without immediate_sync, sp_addarticle does not add an article to existing subscriptions. The table is then published, the agents " +
 			"are green, and the subscriber never gets it. A warning when what is missing was added after everything that the " +
 			"subscriber has; otherwise the subscription looks partial on purpose, and it is a note.",
 		Quiet: "Merge publications, virtual subscriptions and deactivated ones. A subscribed article that only awaits its snapshot is " +
@@ -25,7 +25,7 @@ var notSubscribed = checks.Check{
 		Confirm: "In the published database, compare:\n" +
 			"\tEXEC sys.sp_helparticle @publication = N'the publication';\n" +
 			"\tEXEC sys.sp_helpsubscription @publication = N'the publication', @article = N'%';",
-		Fix: "Add the articles to the subscription, with sp_refreshsubscriptions, then run the Snapshot Agent.",
+		Fix: "Add the articles to the subscription, with sp_addsubscription for push or sp_refreshsubscriptions for pull, then run the Snapshot Agent.",
 	},
 	Scope: checks.EachDistribution,
 	Needs: needs(facts.DistributedArticles, facts.UnsubscribedArticles),
@@ -49,12 +49,11 @@ func notSubscribedFinding(agent *replication.Agent, publication *facts.Distribut
 	for _, article := range lacking {
 		names = append(names, article.Name)
 	}
-	refresh := "EXEC sys.sp_refreshsubscriptions @publication = " + tsql.QuoteString(publication.Name) + ";"
-	caution := "Every subscriber to the publication gets the articles that it lacks. " + snapshotCost
+	statement, caution := subscribeToRest(agent, publication)
 	if publication.ImmediateSync {
 		caution += " With immediate_sync, the snapshot is of every article."
 	}
-	scripts := append([]string{checks.AtPublisher(agent.Distributor, agent.Publisher, refresh)}, startSnapshots(agent.Distributor, publication)...)
+	scripts := append([]string{checks.AtPublisher(agent.Distributor, agent.Publisher, statement)}, startSnapshots(agent.Distributor, publication)...)
 	f := checks.Finding{
 		Title:  fmt.Sprintf("%s does not get %s of the publication %s", agent.Subscriber, words.Plural(len(names), "article"), publication.Name),
 		Detail: "An article that is added to a publication is not added to its existing subscriptions, and no agent reports that.",
@@ -74,4 +73,17 @@ func notSubscribedFinding(agent *replication.Agent, publication *facts.Distribut
 		f.Severity = checks.Note
 	}
 	return f
+}
+
+// subscribeToRest adds the articles that a subscription lacks. Microsoft gives sp_refreshsubscriptions only for pull
+// and immediate_sync. sp_addsubscription refuses one article by name under a concurrent snapshot (error 14100).
+func subscribeToRest(agent *replication.Agent, publication *facts.DistributedPublication) (statement, caution string) {
+	name := tsql.QuoteString(publication.Name)
+	if agent.Pull || publication.ImmediateSync {
+		return "EXEC sys.sp_refreshsubscriptions @publication = " + name + ";",
+			"Every subscriber to the publication gets the articles that it lacks. " + snapshotCost
+	}
+	return fmt.Sprintf("EXEC sys.sp_addsubscription @publication = %s, @article = N'all',\n    @subscriber = %s, @destination_db = %s;",
+			name, tsql.QuoteString(agent.Subscriber.Server), tsql.QuoteString(agent.Subscriber.Database)),
+		"The subscriber gets every article that it lacks. " + snapshotCost
 }

@@ -137,7 +137,9 @@ func TestArticleNotSubscribed(t *testing.T) {
 	const newest = "DELETE MSsubscriptions WHERE article_id = 2;"
 	run(t, notSubscribed, "", []checktest.Case{
 		{Name: "whole", Scenario: invoices + "EXEC standin.add_publication N'Field', 2; EXEC standin.add_subscription N'Field';"},
-		{Name: "added later", Scenario: newest, Want: warning(), Says: []string{"sp_refreshsubscriptions", `["Orders"]`}, Never: []string{"Customers"}},
+		{Name: "added later", Scenario: newest, Want: warning(), Says: []string{"@article = N'all'", "@destination_db = N'SalesCopy'", `["Orders"]`}, Never: []string{"Customers", "sp_refresh"}},
+		{Name: "pull", Scenario: newest + "UPDATE MSdistribution_agents SET subscription_type = 1, local_job = 0;", Want: warning(), Says: []string{"sp_refreshsubscriptions"}},
+		{Name: "immediate_sync", Scenario: newest + "UPDATE MSpublications SET immediate_sync = 1;", Want: warning(), Says: []string{"sp_refreshsubscriptions"}},
 		{Name: "partial from the start", Scenario: "DELETE MSsubscriptions WHERE article_id = 1;", Want: note()},
 		{Name: "from a backup", Scenario: newest + byHand, Want: warning(), Says: []string{"replication support only"}, Never: []string{"sp_start_job"}},
 		{Name: "awaiting its snapshot", Scenario: "UPDATE MSsubscriptions SET status = 1 WHERE article_id = 2;"},
