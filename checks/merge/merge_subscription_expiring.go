@@ -97,10 +97,10 @@ func expiryFinding(p *checks.Pass, publication *facts.MergePublication, replica 
 	f.Fix = checks.Fix{
 		Summary: fmt.Sprintf("Reinitialize it on %s, then run the Snapshot Agent.", p.Server.Name),
 		SQL: checks.Script(p.Database.Name, fmt.Sprintf(
-			"EXEC sys.sp_reinitmergesubscription @publication = %s, @subscriber = %s, @subscriber_db = %s, @upload_first = N'true';",
+			"EXEC sys.sp_reinitmergesubscription @publication = %s, @subscriber = %s, @subscriber_db = %s, @upload_first = N'false';",
 			tsql.QuoteString(publication.Name), tsql.QuoteString(replica.Subscriber.Server), tsql.QuoteString(replica.Subscriber.Database))),
-		Caution: "Reinitializing replaces the subscriber's tables, and an expired subscription may be unable to upload first: back " +
-			"up the subscriber. At twice the retention it is dropped. Do not raise the retention to revive it, because it would then miss changes without an error.",
+		Caution: "Reinitializing replaces the subscriber's tables, and an expired subscription cannot upload first, so its unsent changes " +
+			"are lost: back up the subscriber. At twice the retention it is dropped. Do not raise the retention to revive it, because it would then miss changes without an error.",
 	}
 	if !refused {
 		f.Fix.Summary = "Try its Merge Agent first: it has not expired if nothing changed in its partition. Go on only if the agent is refused. " + f.Fix.Summary

@@ -29,7 +29,7 @@ func TestSubscriptionExpiring(t *testing.T) {
 		},
 		{Name: "under 100%", Scenario: synchronized(10*day - 1), Want: warning},
 		{Name: "in the day of grace", Scenario: synchronized(10 * day), Want: critical, Says: []string{"expires in 24 hours"}},
-		{Name: "expired", Scenario: synchronized(13 * day), Want: critical, Says: []string{"48 hours past its expiry", "@upload_first = N'true'", "back up the subscriber"}},
+		{Name: "expired", Scenario: synchronized(13 * day), Want: critical, Says: []string{"48 hours past its expiry", "@upload_first = N'false'", "are lost: back up the subscriber"}},
 		{
 			Name: "expired, and its agent is refused", Want: critical, Never: []string{"Try its Merge Agent"},
 			Scenario: synchronized(13*day) + `
