@@ -70,6 +70,10 @@ func TestOrphaned(t *testing.T) {
 		{Name: "the option alone", Scenario: inSales + "DELETE dbo.syspublications;", Want: note, Says: []string{"@optname = N'publish'"}},
 		{Name: "the merge option alone", Scenario: inField + "DELETE dbo.sysmergepublications;", Want: note, Says: []string{"@optname = N'merge publish'"}},
 		{Name: "only virtual subscribers", Scenario: onlyVirtual + noAgent, Want: note, Says: []string{"sp_droppublication @publication = N'SalesPub'"}},
+		{
+			Name: "a publication of only views", Scenario: inSales + "INSERT dbo.sysschemaarticles (artid, pubid, name, type) " +
+				"SELECT artid, pubid, name, 64 FROM dbo.sysarticles; DELETE dbo.sysarticles;\n" + noAgent,
+		},
 		{Name: "a subscriber that only the distributor knows", Scenario: onlyVirtual},
 		{
 			Name: "only the merge publisher's own row", Scenario: inField + "DELETE dbo.sysmergesubscriptions WHERE subid <> pubid;\n" + noMergeAgent,
