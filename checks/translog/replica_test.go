@@ -51,6 +51,10 @@ func TestReplicaHoldsReader(t *testing.T) {
 			Name: "just suspended", Scenario: replica("DR1", "is_suspended = 1, suspend_reason = 0"),
 			Want: warning, Says: []string{"-- On DR1", "ALTER DATABASE [Sales] SET HADR RESUME", "SUSPEND_FROM_USER"},
 		},
+		{
+			Name: "suspended on the primary", Scenario: replica("PUB1", "is_suspended = 1, suspend_reason = 0"),
+			Want: append(warning, warning...), Says: []string{"-- On PUB1", "SET HADR RESUME"}, Never: []string{"-- On DR1", "-- On HA1"},
+		},
 		{Name: "slow link", Scenario: replica("DR1", "log_send_queue_size = 900000, "+hardened(12)), Want: warning, Says: []string{"12 minutes behind"}},
 		{Name: "first commit after a quiet hour", Scenario: replica("DR1", hardened(60))},
 		{Name: "slow redo only", Scenario: replica("DR1", "log_send_queue_size = 4000, last_commit_time = DATEADD(hour, -2, GETDATE())")},

@@ -52,6 +52,7 @@ func replicasBehind(topology *replication.Topology, primary replication.Copy) []
 	}
 	var behind []lateReplica
 	for _, replica := range group.Replicas {
+		replica.Suspended = replica.Suspended || group.Suspended
 		late := lateReplica{Replica: replica, holdsReader: replica.Synchronous || !primary.Server.TraceFlag1448}
 		// The last commit also waits for redo, which the reader does not.
 		reached := cmp.Or(replica.LastHardened, replica.LastCommit)

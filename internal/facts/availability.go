@@ -19,6 +19,8 @@ type Availability struct {
 	Listener string `json:"listener,omitempty"`
 	// Secondary is set when the scanned replica is not the primary. It then knows nothing of the others.
 	Secondary bool `json:"secondary,omitempty"`
+	// Suspended is set when data movement was suspended on the scanned replica. On a primary that stops all the others.
+	Suspended bool `json:"suspended,omitempty"`
 	// LastCommit is the newest commit on the scanned replica.
 	LastCommit time.Time `json:"last_commit,omitzero"`
 	// Replicas are the other replicas.
