@@ -160,7 +160,7 @@ func describeBlocker(p *checks.Pass, f *checks.Finding, head facts.BlockingSessi
 		return "the " + who.Agent.KindName() + " for " + who.Agent.Label(), fix
 	case who.Job != nil && who.Job.Role == facts.DistributionCleanupJob:
 		f.About = append(f.About, checks.AboutDistribution(facts.DatabaseName{Server: p.Server.Name, Database: who.Job.Database}))
-		fix.Summary = "Let cleanup finish if you can. If this recurs, find why it has so much to delete, or lower its batch sizes with sp_changedistributiondb."
+		fix.Summary = "Let cleanup finish if you can. If this recurs, find why it has so much to delete, or lower its delete batch sizes on a build that has them."
 		return "the job " + who.Job.Name, fix
 	case who.Job != nil:
 		return "the job " + who.Job.Name, fix

@@ -138,7 +138,7 @@ func TestBlockedAgents(t *testing.T) {
 		"snapshot":       {":connect PUB1\nUSE Sales;" + blocks("N'Snapshot BCP thread #2 for publication SalesPub'", 900), "warning agent-blocked", []string{"Snapshot Agent for SalesPub"}},
 		"log reader":     {":connect PUB1\n" + blocks("N'Repl-LogReader-0-Sales-5'", 900), critical, []string{"Log Reader for PUB1.Sales"}},
 		"cleanup waits":  {blocks(cleanup, 900), warning, []string{"The job Distribution clean up"}},
-		"cleanup blocks": {blocks(byName, 900) + "UPDATE sys.dm_exec_sessions SET program_name = " + cleanup + " WHERE session_id = 60;", critical, []string{"by the job Distribution clean up"}},
+		"cleanup blocks": {blocks(byName, 900) + "UPDATE sys.dm_exec_sessions SET program_name = " + cleanup + " WHERE session_id = 60;", critical, []string{"by the job Distribution clean up", "on a build that has them"}},
 		"a chain": {blocks(byName, 900) + "INSERT sys.dm_exec_sessions (session_id) VALUES (59); INSERT sys.dm_exec_requests (session_id, blocking_session_id) VALUES (60, 59), (59, 0);",
 			critical, []string{"session 61 waits for session 60 waits for session 59", "DBCC INPUTBUFFER (59)"}},
 		"a deadlock":       {blocks(byName, 900) + "INSERT sys.dm_exec_requests (session_id, blocking_session_id) VALUES (60, 61);", critical, []string{"by session 60"}},
