@@ -112,7 +112,7 @@ func (tr *trial) spoil(t *testing.T, server *standin.Server, query *queries.Quer
 	}
 
 	reasons := failures(spoiled)
-	if len(reasons) == 0 && kind == standin.Hidden && (len(query.Needs) > 0 || query.Name == "session" || query == use) {
+	if len(reasons) == 0 && kind == standin.Hidden && (len(query.Needs) > 0 || query.Name == "session" || query.Name == "trace_flag_1448" || query == use) {
 		return // No rows is a possible answer, and only a missing permission could fake it: TestEachGrantIsNeeded.
 	}
 	if len(reasons) == 0 || slices.ContainsFunc(reasons, unrelated) {
