@@ -33,6 +33,8 @@ BEGIN
     IF @id IS NOT NULL EXEC (@batch);
 END;
 
+-- On Azure SQL Database at Basic, S0 or S1, or in an elastic pool, reading how full a log is also
+-- takes the server role ##MS_ServerStateReader##, which is given in master.
 -- On Azure SQL Database, run these lines in each database instead:
 %s`
 

@@ -11,6 +11,7 @@ import (
 	"replcheck/internal/diff"
 	"replcheck/internal/facts"
 	"replcheck/internal/standin"
+	queries "replcheck/sql"
 )
 
 func TestEveryPlatformGivesTheSameDiagnosis(t *testing.T) {
@@ -65,6 +66,9 @@ func TestAzureSQLDatabaseAsASubscriber(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, sick)
 	script := newLogin(t, "monitor")
+	if !strings.Contains(script, "##MS_ServerStateReader##") {
+		t.Error("the script does not name the role that the small tiers need")
+	}
 	_, inAzure, _ := strings.Cut(script, "instead:\n")
 	apply(t, tr.servers, script, "PUB1", "DIST1", "DIST2")
 	apply(t, tr.servers, "EXEC standin.server @engine_edition = 5; CREATE LOGIN monitor; USE SalesCopy;\n"+strings.ReplaceAll(inAzure, "--", ""), "SUB1")
@@ -127,5 +131,15 @@ func TestDatabasesThatDifferOnlyInCase(t *testing.T) {
 	estate := &facts.Estate{Servers: []*facts.Server{{Databases: []*facts.Database{{Name: "SALES"}, {Name: "Sales"}}}}}
 	if err := estate.Narrow([]string{"Sales"}); err != nil || !estate.Servers[0].Databases[0].Skipped || estate.Servers[0].Databases[1].Skipped {
 		t.Errorf("-d Sales must choose Sales: %v", err)
+	}
+}
+
+func TestATraceFlagWithNoRowIsOff(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, sick)
+	query := queries.Named("trace_flag_1448")
+	server, _ := tr.read(t, tr.sent[query][0], standin.Fault{Kind: standin.Hidden, When: is(query)}, 0)
+	if server.TraceFlag1448 || server.Reads[facts.TraceFlags].Status != facts.Complete {
+		t.Errorf("on is %v, read as %+v", server.TraceFlag1448, server.Reads[facts.TraceFlags])
 	}
 }
