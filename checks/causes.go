@@ -77,7 +77,7 @@ var Links = []Link{
 // known. Restarting a silent agent, say, does harm while it is applying one large transaction.
 var Overruled = map[string][]string{
 	"agent-service-stopped": {"agent-stale", "agent-not-running", "delivery-backlog"},
-	"agent-job-missing":     {"agent-stale", "agent-not-running"},
+	"agent-job-missing":     {"agent-stale", "agent-not-running", "delivery-backlog"},
 	"agent-blocked":         {"agent-stale", "delivery-backlog", "logreader-latency"},
 	"large-transaction":     {"agent-stale", "delivery-backlog"},
 	"ag-holds-logreader":    {"agent-stale", "logreader-latency", "cdc-capture-stalled"},

@@ -44,7 +44,8 @@ func judgeJob(p *checks.Pass, a *replication.Agent) {
 		problem, f.Severity = "missing", checks.Critical
 		f.Title = fmt.Sprintf("%s has no job on %s to run it", named(a), a.RunsOn())
 		f.Evidence = checks.Evidence{checks.Text("job", a.Name).Saying(a.Name + ", which is not in msdb")}
-		f.Fix.Summary = "Script the job from a restored copy of msdb and create it again. The agent's position is kept, so nothing needs reinitializing."
+		f.Fix.Summary = "Script the job from a restored copy of msdb and create it again. The agent's position is kept, so nothing needs reinitializing. " +
+			"If the subscriber is gone for good, drop the subscription instead."
 	case !job.Enabled:
 		problem = "disabled"
 		f.Title = named(a) + " has a disabled job, so nothing will start it"

@@ -22,8 +22,8 @@ var stale = checks.Check{
 	Title:    "An agent has gone silent, missed its schedule or never reported",
 	Severity: checks.Warning,
 	Help: checks.Help{
-		Why:   `A running agent logs a row every five minutes, even with nothing to do. One that has stopped logging is hung, blocked or cut off, and its last row goes on saying that all is well. A pull agent that cannot reach the distributor leaves no other trace there. This check also reports a scheduled agent that has missed two runs, and an active subscription whose agent has never logged anything.`,
-		Quiet: `The placeholder ("virtual") agents of an immediate_sync publication, an idle publisher whose agents keep reporting, a scheduled agent between runs, an agent that finished a run and has no schedule, and a snapshot that takes hours to make or to load. Failed, retrying and stopped agents have their own checks.`,
+		Why:   `A running agent logs a row every five minutes, even with nothing to do. One that has stopped logging is hung, blocked or cut off, and its last row goes on saying that all is well. A pull agent that cannot reach the distributor leaves no other trace there. This check also reports a scheduled agent that has missed two runs, a Log Reader with no schedule that has been left for twice its usual gap, and an active subscription whose agent has never logged anything.`,
+		Quiet: `The placeholder ("virtual") agents of an immediate_sync publication, an idle publisher whose agents keep reporting, a scheduled agent between runs, any other agent that finished a run and has no schedule, and a snapshot that takes hours to make or to load. Failed, retrying and stopped agents have their own checks.`,
 		Confirm: `In the distribution database, see when each Distribution Agent last logged:
 
 	SELECT a.name, h.time, h.runstatus
@@ -50,6 +50,8 @@ func judgeStale(p *checks.Pass, a *replication.Agent) {
 		judgeSilence(p, a)
 	case a.Mode == replication.Scheduled && (midRun || a.State == replication.Finished || a.State == replication.NeverRan):
 		judgeMissedRuns(p, a)
+	case a.Kind == facts.LogReaderAgent && a.State == replication.Finished && a.Mode == replication.OnDemand:
+		judgeUnscheduledReader(p, a)
 	case !p.Has(facts.JobSchedules) && !a.Pull: // its first run may not be due yet
 	case a.State == replication.NeverRan && (a.Active() || a.Mode == replication.Continuous):
 		judgeNeverReported(p, a)
@@ -121,6 +123,29 @@ func judgeMissedRuns(p *checks.Pass, a *replication.Agent) {
 		Fix:   startAndWatch(a),
 		About: checks.AboutWork(a),
 	})
+}
+
+// judgeUnscheduledReader goes by the agent's own habit, since what waits in the log leaves no backlog at the distributor.
+func judgeUnscheduledReader(p *checks.Pass, a *replication.Agent) {
+	f := checks.Finding{
+		Title:    fmt.Sprintf("%s has no schedule, and has not run for %s", named(a), words.Duration(a.Silence())),
+		Detail:   harm(a),
+		Evidence: checks.Evidence{checks.Time("last_report", a.LastHeard()), checks.Seconds("silent_seconds", a.Silence()).DataOnly()},
+		Fix: checks.Fix{
+			Summary: "Add -Continuous to the command of its job's agent step and start it, or mend whatever used to start it.",
+			SQL:     checks.StartAgent(a),
+		},
+		About: checks.AboutWork(a),
+	}
+	allowed := 2 * a.Interval(a.LastHeard())
+	if a.Timetable().StartsWithAgent() {
+		allowed = 0
+		f.Title = fmt.Sprintf("%s lacks -Continuous, so it ran once and stopped %s ago", named(a), words.Duration(a.Silence()))
+	}
+	if severity, late := checks.Grade(a.Silence()-allowed, p.Duration(silentWarning), p.Duration(silentCritical)); late {
+		f.Severity = severity
+		report(p, a, f)
+	}
 }
 
 func judgeNeverReported(p *checks.Pass, a *replication.Agent) {

@@ -59,7 +59,12 @@ func inUse(a *replication.Agent) bool {
 	case facts.SnapshotAgent:
 		return snapshotAwaited(a) || onlySnapshots(a)
 	}
-	return !a.Deactivated()
+	return !a.Deactivated() && !leftOver(a)
+}
+
+// leftOver reports the row of a Distribution Agent whose subscription was dropped, and that nothing runs any more.
+func leftOver(a *replication.Agent) bool {
+	return a.Kind == facts.DistributionAgent && !a.Anonymous && len(a.Subscriptions) == 0 && a.Job == nil && a.Silence() > facts.ErrorWindow
 }
 
 // snapshotAwaited reports whether a subscription cannot start until a Snapshot Agent has run.

@@ -64,6 +64,9 @@ func judgeBacklog(p *checks.Pass, a *replication.Agent) {
 	case trouble != "":
 		f.Detail = "Its Distribution Agent " + trouble + "."
 		f.Fix = checks.Fix{Summary: "Get the agent working again. It catches up by itself, with no reinitialization, as long as the subscription is active."}
+		if *a.UntilDeactivation() == 0 {
+			f.Fix.Summary = "Get the agent working again, then validate the subscriber: cleanup may have removed changes that passed the retention."
+		}
 	case a.State == replication.Finished:
 		f.Detail = "Its Distribution Agent has not run since the oldest of these changes arrived."
 		f.Fix = checks.Fix{Summary: "Run the agent now, and give it a schedule or -Continuous if it has neither.", SQL: checks.StartAgent(a)}

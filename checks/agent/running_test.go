@@ -214,3 +214,37 @@ func TestADisabledJobTurnsCritical(t *testing.T) {
 		"half":                     {disabled(36 * 60), "critical" + follows, nil},
 	})
 }
+
+func TestALogReaderThatNothingStarts(t *testing.T) {
+	finished := func(minutes int) string {
+		return "UPDATE msdb.dbo.sysjobsteps SET command = REPLACE(command, N' -Continuous', N'') WHERE subsystem = N'LogReader';\n" +
+			"UPDATE MSlogreader_history SET runstatus = 2, time = " + ago(minutes) + ";\n" + ends(logReaderJob, minutes, 1, "")
+	}
+	unscheduled := "DELETE msdb.dbo.sysjobschedules WHERE job_id = " + jobID(logReaderJob) + ";"
+	run(t, map[string]test{
+		"it has just run once":       {finished(9), "", nil},
+		"it ran once at the start":   {finished(30), "critical agent-stale", []string{"lacks -Continuous"}},
+		"another scheduler may come": {finished(48*60) + unscheduled, "", nil},
+		"none has":                   {finished(48*60+10) + unscheduled, "warning agent-stale", []string{"has no schedule"}},
+	})
+}
+
+func TestTheAgentOfADroppedSubscription(t *testing.T) {
+	failedAt := func(minutes int) string {
+		return second("@pull = 1") + "UPDATE MSdistribution_history SET runstatus = 6, time = " + ago(minutes) + " WHERE agent_id = 2;\n"
+	}
+	const dropped = "DELETE MSsubscriptions WHERE agent_id = 2;"
+	run(t, map[string]test{
+		"long silent":      {failedAt(25*60) + dropped, "", nil},
+		"still being run":  {failedAt(60) + dropped, "critical agent-failed", nil},
+		"still subscribed": {failedAt(25 * 60), "critical agent-failed", nil},
+	})
+}
+
+func TestABacklogPastTheRetentionIsNotPromisedToCatchUp(t *testing.T) {
+	const want = "critical agent-not-running, > critical delivery-backlog"
+	run(t, map[string]test{
+		"within it": {waits(71*60) + stopped(71*60), want, []string{"catches up by itself"}},
+		"past it":   {waits(73*60) + stopped(73*60), want, []string{"validate the subscriber"}},
+	})
+}

@@ -9,17 +9,13 @@ import (
 	"replcheck/fixtures/estates"
 )
 
-// fails makes agent 1 of a history table fail with one error.
-func fails(history string, number int, text string) string {
+// findsLogFull makes agent 1 of a history table fail on a database's full log.
+func findsLogFull(history, database string) string {
 	return fmt.Sprintf(`:connect DIST1
 		USE distribution;
-		INSERT MSrepl_errors (id, error_code, error_text) VALUES (1, N'%d', N'%s');
+		INSERT MSrepl_errors (id, error_code, error_text) VALUES (1, N'9002', N'The transaction log for database ''%s'' is full.');
 		INSERT %s (agent_id, runstatus, error_id, xact_seqno) VALUES (1, 6, 1, 0x00000095000001200004);
-`, number, text, history)
-}
-
-func logIsFull(database string) string {
-	return "The transaction log for database ''" + database + "'' is full."
+`, database, history)
 }
 
 func TestAFullLogExplainsTheAgentThatWritesThere(t *testing.T) {
@@ -33,19 +29,19 @@ func TestAFullLogExplainsTheAgentThatWritesThere(t *testing.T) {
 	)
 	checktest.Cases(t, "", catalog.All(), []checktest.Case{
 		{
-			Name: "the subscriber's", Scenario: subscriberLog + fails("MSdistribution_history", 9002, logIsFull("SalesCopy")),
+			Name: "the subscriber's", Scenario: subscriberLog + findsLogFull("MSdistribution_history", "SalesCopy"),
 			Want: []string{"critical log-held-by-replication", "> critical agent-failed"},
 		},
 		{
-			Name: "but not another database's", Scenario: subscriberLog + fails("MSdistribution_history", 9002, logIsFull("tempdb")),
+			Name: "but not another database's", Scenario: subscriberLog + findsLogFull("MSdistribution_history", "tempdb"),
 			Want: []string{"critical log-held-by-replication", "critical agent-failed"},
 		},
 		{
-			Name: "the distribution database's", Scenario: fmt.Sprintf(capped, "LOG") + fails("MSlogreader_history", 9002, logIsFull("distribution")),
+			Name: "the distribution database's", Scenario: fmt.Sprintf(capped, "LOG") + findsLogFull("MSlogreader_history", "distribution"),
 			Want: []string{"critical distribution-db-space", "> critical agent-failed"},
 		},
 		{
-			Name: "but not its data files", Scenario: fmt.Sprintf(capped, "ROWS") + fails("MSlogreader_history", 9002, logIsFull("distribution")),
+			Name: "but not its data files", Scenario: fmt.Sprintf(capped, "ROWS") + findsLogFull("MSlogreader_history", "distribution"),
 			Want: []string{"critical agent-failed", "critical distribution-db-space"},
 		},
 	}...)
