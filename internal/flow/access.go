@@ -70,7 +70,7 @@ type OrderKey struct {
 type Predicate struct {
 	Column string
 	// Op is a comparison; OpNotDistinct for IS NULL and OpDistinct for IS NOT NULL;
-	// OpEq for IN and OpNe for NOT IN; OpNone for LIKE, NOT BETWEEN and a column inside DATEDIFF or DATEADD.
+	// OpEq for IN and OpNe for NOT IN; OpNone for LIKE, NOT BETWEEN and a column inside DATEDIFF, DATEADD or a bit mask.
 	Op tsql.Op
 	// Operands has one entry, several for IN, and none for IS NULL.
 	Operands []Operand

@@ -186,10 +186,16 @@ func (r *run) callProcedure(name tsql.Name, args []argument, s *tsql.Exec) Value
 	case "sp_executesql":
 		r.executeSQL(name, args, s)
 		return Value{}
+	case "sp_prepexec": // a driver's sp_executesql: handle, parameters, statement, values
+		if len(args) >= 3 {
+			r.executeSQL(name, append([]argument{args[2], args[1]}, args[3:]...), s)
+		}
 	case "sp_getapplock":
 		r.getAppLock(args, s.Return != "")
 	case "sp_releaseapplock":
-		r.session.AppLock = 0
+		if held := r.session.resource; held == nil || !resourceOf(args).Differs(*held) {
+			r.session.AppLock = 0
+		}
 	}
 	found := r.resolve(name)
 	switch module := found.module; {
@@ -251,9 +257,21 @@ func (r *run) getAppLock(args []argument, resultRead bool) {
 	if r.session.depth == 0 && !is(2, "@LockOwner", "Session") && !resultRead && r.trace.Module.Kind != facts.Statement {
 		return
 	}
+	if is(3, "@LockTimeout", "0") && !resultRead { // the loser neither waits nor finds out
+		return
+	}
 	if !is(1, "@LockMode", "Shared") && !is(1, "@LockMode", "IntentShared") && !is(1, "@LockMode", "IntentExclusive") {
 		r.session.AppLock, r.session.sessionLock = r.nextSerial(), is(2, "@LockOwner", "Session")
+		resource := resourceOf(args)
+		r.session.resource = &resource
 	}
+}
+
+func resourceOf(args []argument) Value {
+	if arg := argumentFor(args, 0, "@Resource"); arg != nil {
+		return arg.Value
+	}
+	return Value{}
 }
 
 // captured runs the EXEC of an INSERT and returns the columns of its results.

@@ -174,8 +174,8 @@ type side struct {
 	column  *tsql.ColumnRef
 	in      *relation
 	wrapped bool
-	// dated is set if the column is inside DATEDIFF or DATEADD. It is the column's own value.
-	dated *Value
+	// buried is set if the column is inside DATEDIFF, DATEADD or a bit mask. It is the column's own value.
+	buried *Value
 }
 
 func (r *run) side(e tsql.Expr, sc *scope) side {
@@ -190,9 +190,9 @@ func (r *run) side(e tsql.Expr, sc *scope) side {
 	}
 	if s.column, s.wrapped = columnIn(e); s.column != nil {
 		s.in, _ = sc.column(s.column)
-	} else if s.column = dateIn(e); s.column != nil {
-		s.dated = new(Value)
-		s.in, *s.dated = sc.column(s.column)
+	} else if s.column = buriedIn(e); s.column != nil {
+		s.buried = new(Value)
+		s.in, *s.buried = sc.column(s.column)
 	}
 	return s
 }
@@ -208,8 +208,12 @@ func (r *run) subject(e tsql.Expr, sc *scope) side {
 	return r.side(e, sc)
 }
 
-// dateIn finds the column that DATEDIFF measures or DATEADD shifts.
-func dateIn(e tsql.Expr) *tsql.ColumnRef {
+// buriedIn finds the column that DATEDIFF measures, DATEADD shifts or & masks.
+func buriedIn(e tsql.Expr) *tsql.ColumnRef {
+	if mask, ok := tsql.Unparen(e).(*tsql.Binary); ok && mask.Op == tsql.OpBitAnd {
+		column, _ := columnIn(mask.Left)
+		return column
+	}
 	call, ok := tsql.Unparen(e).(*tsql.Call)
 	if !ok || len(call.Args) != 3 {
 		return nil
@@ -272,8 +276,8 @@ func (r *run) restrict(e tsql.Expr, x side, op tsql.Op, others []side, at positi
 	if !at.restricts || x.in == nil {
 		return
 	}
-	if x.dated != nil {
-		x.Value, op = *x.dated, tsql.OpNone
+	if x.buried != nil {
+		x.Value, op = *x.buried, tsql.OpNone
 	}
 	add := func(access *Access, column string, shift int64, wrapped bool) {
 		if access.Step != r.step || access.index < r.floor {

@@ -106,6 +106,7 @@ func (r *run) variable(e *tsql.Variable) Value {
 }
 
 func (r *run) readRowCount() {
+	r.readsRowCount = true
 	if r.previous != nil {
 		r.previous.RowCountRead = true
 	}

@@ -74,7 +74,7 @@ func (s Session) or(other Session) Session {
 		s.depth, s.Transaction = other.depth, other.Transaction
 	}
 	if s.AppLock == 0 {
-		s.AppLock, s.sessionLock = other.AppLock, other.sessionLock
+		s.AppLock, s.sessionLock, s.resource = other.AppLock, other.sessionLock, other.resource
 	}
 	s.Isolation = max(s.Isolation, other.Isolation)
 	s.RowLimit = s.RowLimit || other.RowLimit
@@ -194,7 +194,11 @@ func (r *run) runWhile(s *tsql.While) {
 		l.breaks.add(r.session)
 	}
 	f.loop, r.branch = l, &Branch{Parent: outerBranch, Stmt: s, fork: r.nextSerial()}
+	testsRowCount := r.readsRowCount
 	r.execute(s.Body)
+	if testsRowCount {
+		r.readRowCount()
+	}
 	f.loop, r.branch = outer, outerBranch
 	r.arrive(l.continues)
 	r.dead = r.dead || verdict == yes

@@ -50,6 +50,7 @@ type statement struct {
 	variablesRead, capTests int
 	capTest                 capTest
 	lastType                string
+	readsRowCount           bool
 }
 
 // frame is a Frame with its variables and its ways out.

@@ -22,8 +22,11 @@ func (r *run) execute(stmt tsql.Stmt) {
 	}
 	r.statement = statement{stmt: stmt}
 	if !r.control(stmt) {
+		previous := r.previous
 		r.simple(stmt)
-		r.previous = r.step
+		if r.previous == previous { // EXEC leaves @@ROWCOUNT as the code that it ran left it
+			r.previous = r.step
+		}
 	}
 }
 

@@ -50,6 +50,7 @@ type Session struct {
 
 	depth       int // @@TRANCOUNT
 	sessionLock bool
+	resource    *Value // of the application lock
 }
 
 // Frame is a running module or dynamic batch.
