@@ -75,7 +75,7 @@ func raceDetail(c *queue.Claim) string {
 func raceFix(c *queue.Claim) checks.Fix {
 	pick, take := c.Pick.Step, c.Take.Access.Step
 	_, cursor := pick.Stmt.(*tsql.DeclareCursor)
-	if cursor || c.Pick.Table != nil && c.Pick.Table.MemoryOptimized {
+	if cursor || c.TakesOneByOne() || c.Pick.Table != nil && c.Pick.Table.MemoryOptimized {
 		return checks.Fix{Summary: "Take each row before working on it: repeat the SELECT's conditions in the UPDATE, and skip the row if @@ROWCOUNT is 0."}
 	}
 	if len(c.FollowUps) == 0 {
@@ -95,7 +95,11 @@ func raceFix(c *queue.Claim) checks.Fix {
 		if between, _ := pick.SQL(tsql.Span{Start: pick.Stmt.Pos().End, End: take.Stmt.Pos().Start}); strings.Trim(between, "; \t\r\n") != "" {
 			hinted += "\n-- Keep what stands between the two. Commit on the way only before leaving."
 		}
-		fix.SQL = asClaim(pick, "BEGIN TRANSACTION;", hinted, taking, "COMMIT;")
+		commit := "COMMIT;"
+		if take.Branch != pick.Branch {
+			commit = "-- After the branch that holds that statement, so that it also runs when no row was found:\n" + commit
+		}
+		fix.SQL = asClaim(pick, "BEGIN TRANSACTION;", hinted, taking, commit)
 	default:
 		fix.SQL = asClaim(pick, checks.Comment("Begin a transaction before this runs, and commit after "+strings.Join(take.Chain(), " -> ")), hinted)
 	}

@@ -62,6 +62,19 @@ func TestRewrittenCodeClearsItsFinding(t *testing.T) {
 	}
 }
 
+func TestRaceFixCommitsOnceOnEveryPath(t *testing.T) {
+	t.Parallel()
+	const pick, take = "SELECT TOP 1 @Id = Id FROM Jobs WHERE Status = 1\n", "UPDATE Jobs SET Status = 2 WHERE Id = @Id"
+	guarded := only(t, checktest.Code(t, jobs+newJobs+procedure(pick+"IF @Id IS NOT NULL "+take), queue.Checks...), race).Fix
+	if !strings.HasSuffix(guarded.SQL, "also runs when no row was found:\nCOMMIT;") {
+		t.Errorf("got %s", guarded.SQL)
+	}
+	looped := only(t, checktest.Code(t, jobs+newJobs+procedure(pick+"WHILE @Arg > 0 "+take), queue.Checks...), race).Fix
+	if looped.SQL != "" || !strings.Contains(looped.Summary, "@@ROWCOUNT") {
+		t.Errorf("got %+v", looped)
+	}
+}
+
 func TestRaceShowsWhereAndHow(t *testing.T) {
 	t.Parallel()
 	f := only(t, checktest.Code(t, jobs+newJobs+`GO

@@ -56,6 +56,9 @@ func unservedClaim(p *checks.Pass, w *queue.Workload, c *queue.Claim, need queue
 	columns := queue.Columns(conditions)
 	if need == queue.ForOrder {
 		columns = []string{c.Order[0].Column}
+		if len(c.Order) > 1 && c.Order[1].Column != "" && c.Order[1].Desc != c.Order[0].Desc { // the index must turn there too
+			columns = append(columns, c.Order[1].Column)
+		}
 	}
 	if w.Fate(c) == queue.Removed {
 		states = nil // there is nothing to filter out

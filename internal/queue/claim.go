@@ -58,6 +58,12 @@ func (c *Claim) Waits() *flow.Access {
 	return nil
 }
 
+// TakesOneByOne reports whether rows are picked once, and then taken in a loop.
+func (c *Claim) TakesOneByOne() bool {
+	loop := loopOf(c.Take.Access.Step)
+	return loop != nil && !c.Pick.Step.Branch.Within(loop)
+}
+
 func (c *Claim) isAtomic() bool { return c.Take.Access.Step == c.Pick.Step }
 func (c *Claim) deletes() bool  { return c.Take != nil && c.Take.Action == tsql.ActionDelete }
 func (c *Claim) locks() bool    { return c.Hinted("UPDLOCK", "XLOCK", "READPAST") }
@@ -91,10 +97,14 @@ func moves(write *flow.Write, p flow.Predicate) bool {
 	if isEquality(p) {
 		return true
 	}
-	counts := slices.ContainsFunc(value.Terms(), func(t flow.Term) bool {
-		return t.Kind == flow.Column && strings.EqualFold(t.Name, p.Column) && (t.Number != 0 || t.Inexact)
+	return !counts(write, flow.Output{Name: p.Column, Value: value}) && (isConstant(p) || !isLowerBound(p.Op))
+}
+
+// counts reports whether a write adds to a number.
+func counts(write *flow.Write, set flow.Output) bool {
+	return !isTime(write.Access, set.Name) && slices.ContainsFunc(set.Value.Terms(), func(t flow.Term) bool {
+		return t.Kind == flow.Column && strings.EqualFold(t.Name, set.Name) && (t.Number != 0 || t.Inexact)
 	})
-	return (!counts || isTime(write.Access, p.Column)) && (isConstant(p) || !isLowerBound(p.Op))
 }
 
 // rotates reports whether taking a row sends it to the back of the line.

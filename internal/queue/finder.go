@@ -62,8 +62,10 @@ func linksOf(access *flow.Access) []link {
 			continue
 		}
 		for _, term := range p.Operands[0].Value.Terms() {
-			if term.Kind != flow.Column || term.Access == access || term.Number != 0 || term.Inexact ||
-				!term.Access.SameTable(access) || !strings.EqualFold(term.Name, p.Column) {
+			if !isColumn(term) {
+				continue
+			}
+			if term = across(term, access); term.Access == access || !term.Access.SameTable(access) || !strings.EqualFold(term.Name, p.Column) {
 				continue
 			}
 			i := slices.IndexFunc(links, func(l link) bool { return l.pick == term.Access })
@@ -79,6 +81,28 @@ func linksOf(access *flow.Access) []link {
 		}
 	}
 	return links
+}
+
+func isColumn(term flow.Term) bool {
+	return term.Kind == flow.Column && term.Number == 0 && !term.Inexact
+}
+
+// across is the column of target's table that an earlier statement joined a column to, or else the column itself.
+func across(column flow.Term, target *flow.Access) flow.Term {
+	if column.Access.SameTable(target) || column.Access.Step == target.Step {
+		return column
+	}
+	for _, p := range column.Access.Predicates {
+		if p.Op != tsql.OpEq || !on(column.Name)(p) {
+			continue
+		}
+		for _, other := range p.Operands[0].Value.Terms() {
+			if isColumn(other) && other.Access.Step == column.Access.Step && other.Access.SameTable(target) {
+				return other
+			}
+		}
+	}
+	return column
 }
 
 // subquery finds the TOP or MIN inside the same statement that chooses a read's rows.
@@ -97,7 +121,10 @@ func (f *finder) change(write *flow.Write) {
 	if target.Table != nil {
 		f.changes[target.Table] = append(f.changes[target.Table], write)
 	}
-	_, nested := subquery(target)
+	inner, nested := subquery(target)
+	if !nested {
+		inner.pick = target
+	}
 	earlier := slices.DeleteFunc(linksOf(target), func(l link) bool {
 		return nested || l.pick.Step == target.Step || !l.pick.Step.Reaches(target.Step)
 	})
@@ -109,13 +136,14 @@ func (f *finder) change(write *flow.Write) {
 	}
 	// Rows are sent to the client, and then all that are in the same state are marked.
 	if read := f.listed[target.Name]; read != nil && read.Step.Frame == target.Step.Frame && read.Step.Reaches(target.Step) &&
-		!f.isNamed(target, nil) && sameState(read, write) {
+		!f.isNamed(target, nil) && sameState(read, inner.pick, write) {
 		f.consider(link{pick: read}, write)
 	}
 }
 
-func sameState(read *flow.Access, write *flow.Write) bool {
-	return slices.ContainsFunc(own(write.Access), func(p flow.Predicate) bool {
+// sameState reports whether a write takes rows, chosen by pick, out of the state that read asked for.
+func sameState(read, pick *flow.Access, write *flow.Write) bool {
+	return slices.ContainsFunc(own(pick), func(p flow.Predicate) bool {
 		return isConstant(p) && moves(write, p) && slices.ContainsFunc(own(read), func(q flow.Predicate) bool {
 			return on(p.Column)(q) && isConstant(q) && implies(q, p)
 		})
@@ -167,8 +195,18 @@ func (f *finder) consider(l link, write *flow.Write) bool {
 	return true
 }
 
-// rank takes a ROW_NUMBER in the pick's statement for its limit and its order.
+// rank takes a ROW_NUMBER in the pick's statement for its limit and its order, unless all rows past the first are wanted.
 func (c *Claim) rank() {
+	if Contains(c.Pick.Step.Stmt, func(node tsql.Node) bool {
+		test, ok := node.(*tsql.Binary)
+		if !ok || !isLowerBound(test.Op) {
+			return false
+		}
+		ref, ok := test.Left.(*tsql.ColumnRef)
+		return ok && !slices.ContainsFunc(Conditions(c.Pick), on(ref.Name))
+	}) {
+		return
+	}
 	c.limited = Contains(c.Pick.Step.Stmt, func(node tsql.Node) bool {
 		call, ok := node.(*tsql.Call)
 		if !ok || call.Over == nil || !strings.EqualFold(call.Name.Object, "ROW_NUMBER") {

@@ -27,6 +27,14 @@ type search struct {
 	recompiled bool
 	// forced is set if forced parameterization turns the statement's literals into parameters.
 	forced bool
+	// claim is set if the statement is a claim's pick.
+	claim *Claim
+}
+
+func (w *Workload) searchOf(c *Claim) search {
+	s := w.search(c.Pick)
+	s.claim = c
+	return s
 }
 
 func (w *Workload) search(access *flow.Access) search {
@@ -127,7 +135,7 @@ func isNarrowed(access *flow.Access) bool { return access.Top || len(Conditions(
 
 // narrows reports whether an index spares the search a scan, if its filter can be matched.
 func (s search) narrows(index *facts.Index) bool {
-	return len(s.seek(index)) > 0 || slices.ContainsFunc(s.filters[index], func(filter flow.Predicate) bool {
+	return len(s.seek(index)) > 0 || s.isMeantFor(index) && slices.ContainsFunc(s.filters[index], func(filter flow.Predicate) bool {
 		return filter.Op != isNotNull || slices.ContainsFunc(s.predicates, func(p flow.Predicate) bool {
 			return on(filter.Column)(p) && joined(s.access, p) == nil
 		})
@@ -151,11 +159,21 @@ func (s search) isServed(least match) bool {
 	})
 }
 
-// isOrdered reports whether an index has the rows in the order of a column.
-func (s search) isOrdered(column string) bool {
+// isOrdered reports whether an index has the rows in an order, be it read forward or backward.
+func (s search) isOrdered(order []flow.OrderKey) bool {
 	return slices.ContainsFunc(s.access.Table.Indexes, func(index *facts.Index) bool {
 		verdict, _ := s.match(index)
-		return verdict == matched && index.Kind == facts.Rowstore && len(index.Keys) > 0 && strings.EqualFold(index.Keys[0].Column, column)
+		shared := 0
+		for i, key := range index.Keys[:min(len(index.Keys), len(order))] {
+			if !strings.EqualFold(key.Column, order[i].Column) {
+				break
+			}
+			if (key.Descending == order[i].Desc) != (index.Keys[0].Descending == order[0].Desc) {
+				return false
+			}
+			shared++
+		}
+		return verdict == matched && index.Kind == facts.Rowstore && shared > 0
 	})
 }
 
@@ -171,13 +189,16 @@ const (
 // Unserved says what a claim on a defined table scans for, if anything. An index
 // that only a variable keeps from being used is a Mismatch, and counts as there.
 func (w *Workload) Unserved(c *Claim) (Need, bool) {
-	s, conditions := w.search(c.Pick), c.Conditions()
+	s, conditions := w.searchOf(c), c.Conditions()
 	sorted := len(c.Order) > 0 && c.Order[0].Column != ""
 	if len(conditions) == 0 {
-		return ForOrder, sorted && len(c.Pick.Predicates) == len(linksOf(c.Pick)) && !s.isOrdered(c.Order[0].Column)
+		return ForOrder, sorted && len(c.Pick.Predicates) == len(linksOf(c.Pick)) && !s.isOrdered(c.Order)
 	}
 	// If nearly every row qualifies, the first in order will do.
-	if sorted && s.isOrdered(c.Order[0].Column) && len(c.scope()) == 0 && (c.deletes() || c.rotates() && len(c.moved()) == 0) {
+	selective := slices.ContainsFunc(own(c.Pick), func(p flow.Predicate) bool {
+		return isEquality(p) || isAged(p) && isTime(c.Pick, p.Column)
+	})
+	if sorted && s.isOrdered(c.Order) && len(c.scope()) == 0 && (c.deletes() && !selective || c.rotates() && len(c.moved()) == 0) {
 		return "", false
 	}
 	return ForPredicate, !s.isServed(hidden)
@@ -187,7 +208,7 @@ func (w *Workload) Unserved(c *Claim) (Need, bool) {
 func (w *Workload) IsKeyed(f FollowUp) bool {
 	s := w.search(f.Write.Access)
 	return isPositioned(s.access.Step.Stmt) || slices.ContainsFunc(s.serving(hidden), func(index *facts.Index) bool {
-		return slices.ContainsFunc(s.seek(index), func(key string) bool { return has(f.Key, key) })
+		return overlap(s.seek(index), f.Key)
 	})
 }
 
@@ -202,28 +223,33 @@ func (w *Workload) Fits(purge *flow.Access) bool {
 		return isGiven(p) && typeOf(purge, p.Column) != "bit"
 	}))
 	return slices.ContainsFunc(s.serving(hidden), func(index *facts.Index) bool {
-		held := slices.Concat(index.KeyColumns(), index.Include, Columns(w.filters[index]))
+		held := w.held(index)
 		if clustered := table.ClusteredIndex(); clustered != nil {
 			held = append(held, clustered.KeyColumns()...)
 		}
-		return index.Clustered || slices.ContainsFunc(s.seek(index), func(key string) bool { return has(given, key) }) ||
+		return index.Clustered || overlap(s.seek(index), given) ||
 			!slices.ContainsFunc(own(purge), func(p flow.Predicate) bool { return !has(held, p.Column) })
 	})
 }
 
+// held lists the columns that an index stores or is filtered on.
+func (w *Workload) held(index *facts.Index) []string {
+	return slices.Concat(index.KeyColumns(), index.Include, Columns(w.filters[index]))
+}
+
 // Unfiltered is the index that serves a claim by its states, if every index that does also holds the finished rows.
 func (w *Workload) Unfiltered(c *Claim) *facts.Index {
-	s, states := w.search(c.Pick), Columns(w.States(c))
-	if len(states) == 0 || c.Pick.Table.MemoryOptimized {
+	s, states := w.searchOf(c), Columns(w.States(c))
+	filtered := func(arm int) bool {
+		return slices.ContainsFunc(s.within(arm).serving(hidden), func(index *facts.Index) bool { return index.Filter != "" })
+	}
+	if len(states) == 0 || c.Pick.Table.MemoryOptimized || inEachArm(c.Pick, filtered) {
 		return nil
 	}
 	var best *facts.Index
 	reach := -1
 	for _, index := range s.serving(hidden) {
 		keys := s.seek(index)
-		if len(keys) == 0 && !w.isMeantFor(index, c, states) {
-			continue
-		}
 		// A clustered index is the table: it cannot be filtered, and costs no space of its own.
 		rank := len(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !has(states, key) }))
 		if index.Filter != "" || index.Clustered && (rank > 0 || len(keys) == len(index.Keys) && index.Unique) {
@@ -238,7 +264,9 @@ func (w *Workload) Unfiltered(c *Claim) *facts.Index {
 
 // isMeantFor reports whether a filtered index that cannot be sought is a claim's, and not one
 // for other lookups that happens to share a condition such as IsDeleted = 0.
-func (w *Workload) isMeantFor(index *facts.Index, c *Claim, states []string) bool {
-	return slices.ContainsFunc(w.filters[index], func(filter flow.Predicate) bool { return has(states, filter.Column) }) ||
-		len(c.Order) > 0 && has(index.KeyColumns(), c.Order[0].Column)
+func (s search) isMeantFor(index *facts.Index) bool {
+	if s.claim == nil || !slices.ContainsFunc(s.claim.moved(), func(p flow.Predicate) bool { return p.Arm == 0 && isEquality(p) }) {
+		return true // what finishes a row is not in the claim, so any filter may be it
+	}
+	return overlap(s.held(index), Columns(s.claim.moved())) || len(s.claim.Order) > 0 && has(index.KeyColumns(), s.claim.Order[0].Column)
 }

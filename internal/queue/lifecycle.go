@@ -65,15 +65,15 @@ func (w *Workload) Fate(c *Claim) Fate {
 			if fate = max(fate, w.fateUnder(write.Access, c, states)); fate == Removed {
 				return fate
 			}
-		case finished, write.Access.Step.Frame.Module.Kind == facts.Script:
-		case c.Take != nil && write.Access.At.Place() == c.Take.Access.At.Place():
+		case finished, write.Access.Step.Frame.Module.Kind == facts.Script, c.isTake(write):
 		case restores(write, states) && w.isNamed(write.Access, nil):
 			released = true
 		default:
 			finished = true
 		}
 	}
-	if c.deletes() || released && !finished {
+	// A pool lends its rows. Where new rows keep coming and nobody holds them, putting one back is a retry.
+	if c.deletes() || released && !finished && (c.Pick.Table.IdentityColumn() == nil || c.Take == nil || c.signs()) {
 		return Removed
 	}
 	return fate
@@ -97,21 +97,13 @@ func (w *Workload) fateUnder(deleted *flow.Access, c *Claim, states []flow.Predi
 		}
 		conditions = append(conditions, Conditions(l.pick)...)
 	}
-	cancels := !slices.ContainsFunc(states, func(state flow.Predicate) bool {
-		return !slices.ContainsFunc(where(conditions, on(state.Column)), func(p flow.Predicate) bool {
-			return p.Arm == 0 && isConstant(p) && implies(p, state)
-		})
-	})
-	aged := slices.ContainsFunc(conditions, func(p flow.Predicate) bool {
-		return !isConstant(p) && (isUpperBound(p.Op) || p.Op == tsql.OpNone && p.Wrapped)
-	})
 	byState := slices.ContainsFunc(conditions, func(p flow.Predicate) bool {
 		return isConstant(p) || slices.ContainsFunc(states, on(p.Column)) || c.Take != nil && stamped(c.Take, p.Column)
 	})
 	switch {
-	case cancels:
+	case wantsWaiting(conditions, states), w.sparesFinished(conditions, c, states):
 		return Kept
-	case aged:
+	case slices.ContainsFunc(conditions, isAged):
 		return Purged
 	case deleted.Step.Frame.Module.Kind == facts.Script: // it runs once
 		return Kept
@@ -119,6 +111,39 @@ func (w *Workload) fateUnder(deleted *flow.Access, c *Claim, states []flow.Predi
 		return Removed
 	}
 	return Kept // one customer's rows, or a reset of the whole table
+}
+
+// wantsWaiting reports whether conditions admit only rows that still wait, as a cancellation does.
+func wantsWaiting(conditions, states []flow.Predicate) bool {
+	return !slices.ContainsFunc(states, func(state flow.Predicate) bool {
+		return !slices.ContainsFunc(where(conditions, on(state.Column)), func(p flow.Predicate) bool {
+			return p.Arm == 0 && isConstant(p) && implies(p, state)
+		})
+	})
+}
+
+// sparesFinished reports whether conditions exclude each state that the code moves rows to after their claim.
+func (w *Workload) sparesFinished(conditions []flow.Predicate, c *Claim, states []flow.Predicate) bool {
+	return slices.ContainsFunc(conditions, func(p flow.Predicate) (spares bool) {
+		if p.Arm != 0 || !isConstant(p) || !slices.ContainsFunc(states, on(p.Column)) {
+			return false
+		}
+		for _, write := range w.changes[c.Pick.Table] {
+			value, set := write.Set(p.Column)
+			if !set || restores(write, states) || wantsWaiting(own(write.Access), states) && !c.isTake(write) {
+				continue
+			}
+			if _, known := value.Constant(); !known || keeps(p, value) {
+				return false
+			}
+			spares = spares || !c.isTake(write)
+		}
+		return spares
+	})
+}
+
+func (c *Claim) isTake(write *flow.Write) bool {
+	return c.Take != nil && write.Access.At.Place() == c.Take.Access.At.Place()
 }
 
 // isReceipt reports whether a predicate names a row by what stands for a key to its worker: the

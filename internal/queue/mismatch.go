@@ -62,7 +62,8 @@ func (w *Workload) Mismatch(read *flow.Access) (Mismatch, bool) {
 	}
 	searches := []search{whole}
 	for _, or := range ors(read) {
-		if len(arms(or)) == 1 { // an optional test: @Status IS NULL OR Status = @Status
+		// An optional test, "@Status IS NULL OR Status = @Status", or an ORM's comparison that allows for NULL.
+		if or = where(or, func(p flow.Predicate) bool { return p.Op != isNull || len(Columns(or)) > 1 || len(or) == 1 }); len(arms(or)) == 1 {
 			optional := whole.within(or[0].Arm)
 			if len(optional.serving(matched)) > 0 {
 				return Mismatch{}, false

@@ -77,6 +77,10 @@ func has(columns []string, column string) bool {
 	return slices.ContainsFunc(columns, func(c string) bool { return strings.EqualFold(c, column) })
 }
 
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(column string) bool { return has(b, column) })
+}
+
 // Columns lists the columns of some predicates, each once.
 func Columns(list []flow.Predicate) []string {
 	var columns []string
@@ -117,7 +121,14 @@ func Conditions(access *flow.Access) []flow.Predicate {
 
 // isNamed reports whether a statement is told which rows to read, by a key or by the columns that stand for one.
 func (w *Workload) isNamed(access *flow.Access, standIn []string) bool {
-	given := Columns(where(own(access), func(p flow.Predicate) bool { return p.Op == tsql.OpEq }))
+	named := func(arm int) bool {
+		given := where(Conditions(access), func(p flow.Predicate) bool { return p.Op == tsql.OpEq && (p.Arm == 0 || p.Arm == arm) })
+		return w.isKey(access, Columns(given), standIn)
+	}
+	return named(0) || inEachArm(access, named)
+}
+
+func (w *Workload) isKey(access *flow.Access, given, standIn []string) bool {
 	covered := func(key []string) bool {
 		return len(key) > 0 && !slices.ContainsFunc(key, func(column string) bool { return !has(given, column) })
 	}
@@ -205,22 +216,24 @@ func sameDirection(a, b tsql.Op) bool {
 	return isUpperBound(a) && isUpperBound(b) || isLowerBound(a) && isLowerBound(b)
 }
 
-// settled lists the predicates that hold for each row, with "a = 1 OR a = 2" read as "a IN (1, 2)".
+// settled lists the predicates that hold for each row. "a = 1 OR a = 2 AND b < 3" implies "a IN (1, 2)".
 func settled(access *flow.Access) []flow.Predicate {
 	all := slices.Clip(access.Predicates)
 	for _, or := range ors(access) {
-		list := or[0]
-		if !isWhole(or) || len(or) != int(list.Or.Arms) ||
-			slices.ContainsFunc(or, func(p flow.Predicate) bool { return p.Op != tsql.OpEq || !on(list.Column)(p) || p.Wrapped }) {
-			continue
+		for _, column := range Columns(or) {
+			members := where(or, func(p flow.Predicate) bool { return p.Op == tsql.OpEq && on(column)(p) && !p.Wrapped })
+			if len(members) == 0 || !isWhole(members) {
+				continue
+			}
+			list := members[0]
+			list.Arm, list.Operands = 0, nil
+			var written []string
+			for _, p := range members {
+				list.Operands, written = append(list.Operands, p.Operands...), append(written, p.SQL)
+			}
+			list.SQL = "(" + strings.Join(written, " OR ") + ")"
+			all = append(all, list)
 		}
-		list.Arm, list.Operands = 0, nil
-		var written []string
-		for _, p := range or {
-			list.Operands, written = append(list.Operands, p.Operands...), append(written, p.SQL)
-		}
-		list.SQL = "(" + strings.Join(written, " OR ") + ")"
-		all = append(all, list)
 	}
 	return all
 }
@@ -249,6 +262,13 @@ func arms(or []flow.Predicate) []int {
 	return slices.Compact(list)
 }
 
+// inEachArm reports whether something holds for every operand of one of a read's ORs.
+func inEachArm(access *flow.Access, holds func(arm int) bool) bool {
+	return slices.ContainsFunc(ors(access), func(or []flow.Predicate) bool {
+		return isWhole(or) && !slices.ContainsFunc(arms(or), func(arm int) bool { return !holds(arm) })
+	})
+}
+
 // isWhole reports whether every operand of an OR tests the table, unlike in "@Id IS NULL OR Id = @Id".
 func isWhole(or []flow.Predicate) bool { return len(arms(or)) == int(or[0].Or.Arms) }
 
@@ -257,6 +277,11 @@ func typeOf(access *flow.Access, column string) string {
 		return ""
 	}
 	return access.Table.Column(column).Type
+}
+
+// isAged reports whether a predicate asks for rows from before a moment.
+func isAged(p flow.Predicate) bool {
+	return !isConstant(p) && (isUpperBound(p.Op) || p.Op == tsql.OpNone && p.Wrapped)
 }
 
 func isTime(access *flow.Access, column string) bool {

@@ -134,7 +134,18 @@ func (f *finder) relocks(c *Claim) bool {
 	take := c.Take.Access.Step
 	return take.Transaction != 0 && slices.ContainsFunc(f.later(c.Pick), func(read *flow.Access) bool {
 		return read.Step.Transaction == take.Transaction && read.Step.Index > c.Pick.Step.Index && read.Step.Index < take.Index &&
-			hinted(read, exclusiveHints...) && (c.deletes() || c.rechecks(read) || len(Conditions(read)) == len(linksOf(read)))
+			hinted(read, exclusiveHints...) && (c.deletes() || c.rechecks(read) || c.fetchesState(read))
+	})
+}
+
+// fetchesState reports whether a read's statement names a column that the take changes, for the code to test.
+func (c *Claim) fetchesState(read *flow.Access) bool {
+	return Contains(read.Step.Stmt, func(node tsql.Node) bool {
+		_, fetched := node.(*tsql.Star)
+		if ref, ok := node.(*tsql.ColumnRef); ok {
+			_, fetched = c.Take.Set(ref.Name)
+		}
+		return fetched
 	})
 }
 

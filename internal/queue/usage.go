@@ -21,11 +21,16 @@ const (
 type uses struct {
 	of    map[*flow.Access]usage
 	calls map[*flow.Access][]*flow.Step
-	reads map[string][]*flow.Access // by table
+	// By table.
+	reads      map[string][]*flow.Access
+	lastInsert map[string]*flow.Step
 }
 
 func usesIn(trace *flow.Trace) *uses {
-	u := &uses{of: map[*flow.Access]usage{}, calls: map[*flow.Access][]*flow.Step{}, reads: map[string][]*flow.Access{}}
+	u := &uses{
+		of: map[*flow.Access]usage{}, calls: map[*flow.Access][]*flow.Step{},
+		reads: map[string][]*flow.Access{}, lastInsert: map[string]*flow.Step{},
+	}
 	for _, output := range trace.Outputs {
 		u.note(output.Value, returned, nil)
 	}
@@ -37,6 +42,9 @@ func usesIn(trace *flow.Trace) *uses {
 			eachSource(arg.Value, func(source *flow.Access) { u.calls[source] = append(u.calls[source], step) })
 		}
 		for _, write := range step.Writes {
+			if write.Action == tsql.ActionInsert {
+				u.lastInsert[strings.ToLower(write.Access.Name)] = step
+			}
 			for _, set := range write.Sets {
 				if isShared(write.Access) {
 					u.note(set.Value, copied, write.Access)
