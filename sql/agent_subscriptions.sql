@@ -8,7 +8,7 @@ SELECT s.agent_id,
        s.status,
        COUNT(*) AS articles,
        MIN(s.subscriber_id) AS subscriber_id,
-       MIN(CASE WHEN s.sync_type = 2 OR s.nosync_type > 0 THEN 1 ELSE 0 END) AS no_sync,
+       MIN(CASE WHEN s.sync_type = 2 THEN 1 ELSE 0 END) AS no_sync,
        MIN(s.subscription_seqno) AS seqno,
        MAX(s.subscription_time) AS since
 FROM dbo.MSsubscriptions AS s
