@@ -213,4 +213,10 @@ func blameBackup(f *checks.Finding, w *replication.Watermark) {
 		SQL:     checks.AtPublisher(w.Distributor, w.Database.Name, checks.ChangePublication(name, "allow_initialize_from_backup", "false")),
 		Caution: "No backup taken so far could then initialize a subscriber. " + largeFirstCleanup,
 	}
+	if w.BackupHolder.PeerToPeer {
+		f.Fix = checks.Fix{
+			Summary: "Add the peer that the backup was taken for. If none is coming, drop the publication: peer-to-peer needs the option on.",
+			Caution: largeFirstCleanup,
+		}
+	}
 }

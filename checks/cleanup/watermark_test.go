@@ -132,6 +132,10 @@ func TestWatermarkHeld(t *testing.T) {
 			Scenario: arrived(14*day) + "DELETE MSsubscriptions; UPDATE MSpublications SET allow_initialize_from_backup = 1, min_autonosync_lsn = 0x00000040000000880008 WHERE publication_id = 1;",
 		},
 		{
+			Name: "a backup for a peer", Want: critical, Says: []string{"Add the peer"}, Never: []string{"sp_changepublication"},
+			Scenario: arrived(14*day) + "DELETE MSsubscriptions; UPDATE MSpublications SET options = 1, allow_initialize_from_backup = 1, min_autonosync_lsn = 0x00000040000000880008 WHERE publication_id = 1;",
+		},
+		{
 			Name: "a placeholder that outlived immediate_sync", Want: critical, Says: []string{"placeholder"}, Never: []string{"sp_start_job"},
 			Scenario: arrived(14*day) + invoices + "UPDATE MSpublications SET immediate_sync = 0;",
 		},
