@@ -2,6 +2,7 @@ package rowversion
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"replcheck/checks"
@@ -62,4 +63,16 @@ func TestPullOnSecondary(t *testing.T) {
 		{Name: "secondary", Scenario: onSecondary, Want: []string{"note rowversion-pull-on-secondary"}, Says: []string{"Unconfirmed", "dbo.Pull"}},
 		{Name: "secondary with no pull", Scenario: onlyMeasure + onSecondary},
 	}...)
+}
+
+func TestALiveIndexFixSaysWhereToRunIt(t *testing.T) {
+	t.Parallel()
+	scan := checktest.Live(t, `:connect PUB1
+USE Sales;
+CREATE TABLE dbo.Part (Id int PRIMARY KEY, Rv rowversion);
+GO
+CREATE PROC dbo.Pull @last binary(8) AS SELECT Id FROM dbo.Part WHERE Rv > @last AND Rv <= @@DBTS`, unindexed)
+	if len(scan.Findings) != 1 || !strings.HasPrefix(scan.Findings[0].Fix.SQL, "-- On PUB1\nUSE [Sales];\nCREATE") {
+		t.Errorf("got %+v", scan.Findings)
+	}
 }

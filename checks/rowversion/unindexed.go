@@ -31,7 +31,7 @@ var unindexed = checks.Check{
 				undefined(p, pull, "its indexes are not known")
 			case !reported[table] && table.HoldsRowversion(pull.Column):
 				reported[table] = true
-				p.Report(scansTable(pull))
+				p.Report(scansTable(p, pull))
 			}
 		}
 	},
@@ -55,7 +55,7 @@ func seeks(pull *rowversion.Pull, index *facts.Index) bool {
 	return false
 }
 
-func scansTable(pull *rowversion.Pull) checks.Finding {
+func scansTable(p *checks.Pass, pull *rowversion.Pull) checks.Finding {
 	table := pull.Access.Table
 	f := inPull(pull, pull.Lower.At)
 	f.Title = fmt.Sprintf("%s scans %s on every pull, as %s leads no index", f.Object.Name, table.Name, pull.Column)
@@ -70,6 +70,9 @@ func scansTable(pull *rowversion.Pull) checks.Finding {
 		SQL: fmt.Sprintf("CREATE NONCLUSTERED INDEX %s ON %s (%s);",
 			tsql.QuoteName(indexName(table, pull.Column)), table.Name.Quoted(), tsql.QuoteName(pull.Column)),
 		Caution: "Every update of the table then also moves an entry in this index. Building it blocks writers unless your edition allows ONLINE = ON.",
+	}
+	if p.Server != nil {
+		f.Fix.SQL = checks.On(p.Server.Name, checks.Script(p.Schema.Database, f.Fix.SQL))
 	}
 	if pull.Lower.Wrapped {
 		f.Fix.Summary = "Index the rowversion column, and convert the bounds to binary(8) in place of converting the column, so that the index can be sought."
