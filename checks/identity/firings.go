@@ -40,6 +40,13 @@ func database(p *checks.Pass) identity.Database {
 
 // eachTarget visits what each trigger does under an agent, and records what could not be followed.
 func eachTarget(p *checks.Pass, visit func(*identity.Firing, *identity.Target)) {
+	for _, text := range p.Settings.PublishedTables {
+		name, _ := tsql.ParseName(text) // the configuration has checked it
+		defines := func(schema *facts.Schema) bool { return schema.Table(facts.NameOf(name)) != nil }
+		if p.Server == nil && !slices.ContainsFunc(p.Estate.Repo.Schemas, defines) {
+			p.Partial(text, "it is in published_tables, and is not defined in the input")
+		}
+	}
 	for _, firing := range identity.Firings(database(p)) {
 		for _, gap := range firing.Trace.Gaps {
 			p.Unfollowed(gap)

@@ -32,6 +32,9 @@ func TestConfigurationSuppliesTheFlag(t *testing.T) {
 	if ids := checktest.CodeWith(t, checks.Settings{PublishedTables: []string{"[routing]"}}, script, nfrTrigger).IDs(); len(ids) != 1 {
 		t.Errorf("with the table listed: %v", ids)
 	}
+	if gaps := checktest.CodeWith(t, checks.Settings{PublishedTables: []string{"ruoting"}}, script, nfrTrigger).With(checks.Partial); len(gaps) != 1 {
+		t.Errorf("with the table misspelt: %v", gaps)
+	}
 }
 
 func TestBothFixesEndTheFindings(t *testing.T) {
