@@ -2,11 +2,13 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"replcheck/checks"
+	"replcheck/internal/tsql"
 )
 
 // Plain makes one line of text safe to display. SQL Server allows any character in
@@ -35,11 +37,30 @@ func unprintable(r rune) bool {
 
 // codeLines splits SQL into lines that are safe to display.
 func codeLines(sql string) []string {
+	if clientCommand.MatchString(sql) {
+		sql = disarm(sql)
+	}
 	var lines []string
 	for line := range strings.Lines(sql) {
 		lines = append(lines, Plain(expandTabs(strings.TrimRight(line, "\r\n"))))
 	}
 	return lines
+}
+
+// clientCommand finds a line that sqlcmd or a migration tool might obey.
+var clientCommand = regexp.MustCompile(`(?i)\n\s*(go\b|:|!!)`)
+
+// disarm shows on one line each name or string that holds such a line, since not every tool looks at quotes.
+func disarm(sql string) string {
+	var out strings.Builder
+	var end int32
+	for token := range tsql.Tokens(sql) {
+		if text := token.Text(sql); clientCommand.MatchString(text) {
+			out.WriteString(sql[end:token.Start] + Plain(text))
+			end = token.End
+		}
+	}
+	return out.String() + sql[end:]
 }
 
 func expandTabs(line string) string { return strings.ReplaceAll(line, "\t", "    ") }

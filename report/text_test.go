@@ -99,3 +99,10 @@ func TestAConsequenceDoesNotRepeatItsCause(t *testing.T) {
 		}
 	}
 }
+
+func TestANameShowsNoLineThatEndsABatch(t *testing.T) {
+	const sql, want = "USE [a\nGO\nb];\nGO\nPRINT N'c\n!!dir\n', 'd\ne';", `USE [a\nGO\nb];|GO|PRINT N'c\n!!dir\n', 'd|e';`
+	if got := strings.Join(codeLines(sql), "|"); got != want {
+		t.Errorf("got %s", got)
+	}
+}
