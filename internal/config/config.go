@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -100,7 +101,7 @@ const backslashHint = `put text that has a backslash in single quotes: 'HOST\NAM
 func (f *file) syntaxError(err error) error {
 	parse, ok := errors.AsType[toml.ParseError](err)
 	if !ok {
-		return fmt.Errorf("%s: %s", f.path, strings.TrimPrefix(err.Error(), "toml: "))
+		return fmt.Errorf("%s: %s", f.path, plainly(strings.TrimPrefix(err.Error(), "toml: ")))
 	}
 	line := f.lines[min(max(parse.Position.Line, 1), len(f.lines))-1]
 	message := parse.Message
@@ -111,6 +112,21 @@ func (f *file) syntaxError(err error) error {
 		message += "; " + backslashHint
 	}
 	return fmt.Errorf("%s: line %d: %s", f.path, parse.Position.Line, message)
+}
+
+var wrongType = regexp.MustCompile(`^(line \d+) \(last key "(.*)"\): incompatible types: .*destination has type (\w+)`)
+
+// plainly says what a key takes, where the TOML library speaks of Go's types.
+func plainly(message string) string {
+	parts := wrongType.FindStringSubmatch(message)
+	if parts == nil {
+		return message
+	}
+	takes := map[string]string{"slice": `a list, as in ["a", "b"]`, "string": "text in quotes", "boolean": "true or false"}[parts[3]]
+	if slices.Contains([]string{"queue", "suppress", "accept_gap"}, parts[2]) {
+		takes = "a heading in double brackets: [[" + parts[2] + "]]"
+	}
+	return fmt.Sprintf("%s: %s takes %s", parts[1], parts[2], cmp.Or(takes, "another kind of value"))
 }
 
 // errorAt names the line on which the last of the words stands, each sought after the one before.
