@@ -49,6 +49,7 @@ func (a *app) lint(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	j.policy.Narrowed = c.IsSet("exclude") || slices.ContainsFunc(cfg.Paths, func(path string) bool { return !within(options.Paths, path) })
 	loaded, err := repo.Load(c.Context, options)
 	if err != nil {
 		return err
@@ -91,6 +92,16 @@ func (a *app) repoOptions(c *cli.Context, cfg *config.Config) (repo.Options, err
 		options.Vars[strings.ToLower(name)] = value
 	}
 	return options, nil
+}
+
+// within reports whether a path is one of the folders, or lies below one.
+func within(folders []string, path string) bool {
+	path, _ = filepath.Abs(path)
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		folder, _ = filepath.Abs(folder)
+		relative, err := filepath.Rel(folder, path)
+		return err == nil && filepath.IsLocal(relative)
+	})
 }
 
 // inputsOf records where lint looked, from the root of the git checkout if it is in one.

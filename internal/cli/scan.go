@@ -24,6 +24,7 @@ func (a *app) scan(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	j.policy.Narrowed = c.IsSet("database") || c.IsSet("server") && len(cfg.Servers) > 0
 	estate, err := a.estate(c, cfg)
 	if err != nil {
 		return err

@@ -96,3 +96,15 @@ func TestAFindingThatIsStillThere(t *testing.T) {
 		t.Errorf("new: %+v", d)
 	}
 }
+
+func TestAFaultOfACachedStatementIsNeverResolved(t *testing.T) {
+	f := live
+	f.Object.Kind, f.Object.Name, f.Location = "statement", "statement 0a", &checks.Location{In: "statement 0a"}
+	newer := &report.Report{
+		Coverage: []checks.Coverage{covered("PUB1 / Sales", "", checks.Checked)},
+		Servers:  []report.Scanned{{Name: "PUB1", Statements: map[string][]string{"Sales": {"statement 0a"}}}},
+	}
+	if got := fate(Compare(&report.Report{Findings: []checks.Finding{f}}, newer)); got != "unknown" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -92,7 +92,8 @@ func (s *sight) missed(f checks.Finding) string {
 	}
 	names := namesIn(f)
 	if source, cached := cachedIn(f); cached {
-		if !slices.Contains(server.Statements[f.Object.Database], f.Location.In) {
+		// A fault of the statement itself may rest on another statement, and no index mends it.
+		if f.Object.Kind == string(facts.Statement) || !slices.Contains(server.Statements[f.Object.Database], f.Location.In) {
 			return "a statement that has left the " + source + " may still be in the application"
 		}
 		names = slices.DeleteFunc(names, func(name string) bool { return name == source })
@@ -106,6 +107,8 @@ func (s *sight) missed(f checks.Finding) string {
 		if !linted(s.newer.Inputs, s.older.Inputs.FromRoot(at.File)) {
 			return at.File + " is outside the paths that were linted"
 		}
+	}
+	if f.Object.Server == "" {
 		return s.narrowed // a fault can rest on other files than the one that it is shown in
 	}
 	return ""

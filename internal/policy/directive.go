@@ -2,6 +2,7 @@ package policy
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"replcheck/checks"
@@ -20,14 +21,14 @@ type directive struct {
 }
 
 // A directive starts its comment or one of the comment's lines, or follows a further "--".
-var directivePattern = regexp.MustCompile(`(?im)(?:^|--)[-/* \t]*replcheck\s*:(\s*ignore\b|\S+)\s*([\w-]+(?:\s*,\s*[\w-]+)*)?(\s*.*)`)
+var directivePattern = regexp.MustCompile(`(?im)(?:^|--)[-/* \t]*replcheck(\s*:(?:\s*ignore\b\S*|\S+)|[ -]ignore\b)\s*([\w-]+(?:\s*,\s*[\w-]+)*)?(\s*.*)`)
 
 func directivesOf(module *facts.Module) []directive {
 	var all []directive
 	script := module.Script()
 	for _, comment := range script.Comments {
 		text := comment.Text(script.Source)
-		if !strings.Contains(text, ":") || !strings.Contains(strings.ToLower(text), "replcheck") { // cheaper than the pattern
+		if !strings.Contains(strings.ToLower(text), "replcheck") { // cheaper than the pattern
 			continue
 		}
 		for _, parts := range directivePattern.FindAllStringSubmatch(strings.TrimSuffix(text, "*/"), -1) {
@@ -44,7 +45,7 @@ func directivesOf(module *facts.Module) []directive {
 
 // read takes the check ids, and says what is wrong with the comment if anything is.
 func (d *directive) read(verb, ids string) (problem string) {
-	if !strings.EqualFold(strings.TrimSpace(verb), "ignore") {
+	if !strings.EqualFold(strings.Join(strings.Fields(verb), ""), ":ignore") {
 		return "the only directive is replcheck:ignore."
 	}
 	if ids == "" {
@@ -57,7 +58,7 @@ func (d *directive) read(verb, ids string) (problem string) {
 		}
 		d.checks = append(d.checks, check.ID)
 	}
-	if d.reason == "" {
+	if d.reason == "" || slices.Contains(catalog.IDs(), d.reason) {
 		return "it gives no reason."
 	}
 	return ""

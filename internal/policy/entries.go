@@ -35,7 +35,7 @@ var (
 
 // glob has only * and ?, because brackets quote names in T-SQL.
 func glob(pattern string) *regexp.Regexp {
-	return regexp.MustCompile("(?is)^" + wildcards.Replace(regexp.QuoteMeta(unquoted.Replace(cmp.Or(pattern, "*")))) + "$")
+	return regexp.MustCompile("(?is)^" + wildcards.Replace(regexp.QuoteMeta(strings.TrimPrefix(unquoted.Replace(cmp.Or(pattern, "*")), "./"))) + "$")
 }
 
 func (r rule) inScope(check, server, database string) bool {
@@ -67,7 +67,7 @@ func (r *review) obeyEntries(p Policy, today time.Time) {
 				f.Suppression, used = cmp.Or(f.Suppression, &checks.Suppression{By: "configuration", Reason: rule.Reason}), true
 			}
 		}
-		r.noteIfUnused(rule, used)
+		r.noteIfUnused(rule, used || p.Narrowed)
 	}
 	for _, rule := range r.rules(p, "accept_gap", p.AcceptGaps, today) {
 		used := false
@@ -77,7 +77,7 @@ func (r *review) obeyEntries(p Policy, today time.Time) {
 				c.Status, c.Reason, used = checks.Partial, c.Reason+" (accepted: "+rule.Reason+")", true
 			}
 		}
-		r.noteIfUnused(rule, used)
+		r.noteIfUnused(rule, used || p.Narrowed)
 	}
 }
 

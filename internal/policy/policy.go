@@ -21,6 +21,8 @@ type Policy struct {
 	Suppress   []Entry
 	AcceptGaps []Entry
 	Baseline   *Baseline
+	// Narrowed is set when the run reads less than the entries were written for, so that none is known to be unused.
+	Narrowed bool
 }
 
 // Apply marks the findings that are accepted, adds notes on suppressions that need
