@@ -38,7 +38,7 @@ var flawWords = map[identity.FlawKind]struct{ title, detail string }{
 		"reads IDENT_CURRENT of %s with no exclusive lock, so another insert can take the same values",
 		"Nothing keeps other sessions from inserting between the reading of IDENT_CURRENT and the reseed."},
 	identity.NoReseed: {
-		"numbers rows of %s without reseeding, so the next ordinary insert collides with them",
+		"numbers rows of %s without reseeding past them, so the next ordinary insert collides with them",
 		"Values that are given in an agent's session do not move the identity on."},
 	identity.ReseedsToMax: {
 		"reseeds %s to its highest value, which may be in another node's range",

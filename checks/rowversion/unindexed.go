@@ -17,7 +17,7 @@ var unindexed = checks.Check{
 	Severity: checks.Note, Scope: checks.EachSchema, Needs: codeNeeds,
 	Help: checks.Help{
 		Why:     "Without an index that starts with the rowversion column, every pull scans the whole table, however few rows have changed.",
-		Quiet:   "An index that starts with the column, or with columns that the pull fixes with = and then the column. A test of one row's version.",
+		Quiet:   "An index that starts with the column, or with columns that the pull fixes with = and then the column, unless the pull ignores its filter. A test of one row's version.",
 		Confirm: "Look for a scan in the pull's actual execution plan.",
 		Fix:     "Create a nonclustered index on the column. Every update of the table then also moves an entry in that index.",
 	},
@@ -39,7 +39,7 @@ var unindexed = checks.Check{
 
 // seeks reports whether an index orders the pull's rows by version.
 func seeks(pull *rowversion.Pull, index *facts.Index) bool {
-	if index.Disabled || index.Kind != facts.Rowstore {
+	if index.Disabled || index.Kind != facts.Rowstore || !testsFilter(pull.Access, index) {
 		return false
 	}
 	for _, key := range index.Keys {
@@ -47,12 +47,30 @@ func seeks(pull *rowversion.Pull, index *facts.Index) bool {
 			return true
 		}
 		if !slices.ContainsFunc(pull.Access.Predicates, func(p flow.Predicate) bool {
-			return strings.EqualFold(p.Column, key.Column) && (p.Op == tsql.OpEq || p.Op == tsql.OpNotDistinct)
+			return strings.EqualFold(p.Column, key.Column) && (p.Op == tsql.OpEq && !looksUp(pull, p) || p.Op == tsql.OpNotDistinct)
 		}) {
 			return false
 		}
 	}
 	return false
+}
+
+// looksUp reports whether an equality only joins the pulled rows to a table that does nothing to choose them.
+func looksUp(pull *rowversion.Pull, p flow.Predicate) bool {
+	other := p.Operands[0].Row
+	return other != nil && other != pull.Lower.Operand().Row && other.Kind == flow.Defined && len(other.Predicates) == 1
+}
+
+// testsFilter reports whether a read has a condition on each column of an index's filter.
+func testsFilter(access *flow.Access, index *facts.Index) bool {
+	for token := range tsql.Tokens(index.Filter) {
+		name, err := tsql.ParseName(token.Text(index.Filter))
+		if err == nil && access.Table.Column(name.Object) != nil &&
+			!slices.ContainsFunc(access.Predicates, func(p flow.Predicate) bool { return strings.EqualFold(p.Column, name.Object) }) {
+			return false
+		}
+	}
+	return true
 }
 
 func scansTable(p *checks.Pass, pull *rowversion.Pull) checks.Finding {

@@ -104,7 +104,7 @@ func coalesce(args []Value) Value {
 	for _, arg := range args {
 		result = either(result, arg)
 		result.null = arg.null
-		if !arg.null && !arg.mayBeUnknown() {
+		if !arg.null && (!arg.mayBeUnknown() || arg.closed && len(arg.terms) == 1 && arg.has(MinActive)) {
 			break
 		}
 	}

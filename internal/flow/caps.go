@@ -8,15 +8,17 @@ import (
 
 // capTest is a condition's comparison with MIN_ACTIVE_ROWVERSION().
 type capTest struct {
-	variable *variable // nil if the other side is no variable that holds the newest version
+	// other is the other side, and variable what holds a version there, if anything does.
+	other    Value
+	variable *variable
 	// belowIf is the outcome of the condition for which the other side is the lesser.
 	belowIf bool
 }
 
-func (r *run) noteCap(e tsql.Node, op tsql.Op) {
-	r.capTest = capTest{belowIf: op == tsql.OpLt || op == tsql.OpLe || op == tsql.OpEq}
-	tsql.Walk(e, func(node tsql.Node) bool {
-		if v, ok := node.(*tsql.Variable); ok && r.lookup(v.Name).value.isHead() {
+func (r *run) noteCap(other side, op tsql.Op) {
+	r.capTest = capTest{other: other.Value, belowIf: op == tsql.OpLt || op == tsql.OpLe || op == tsql.OpEq}
+	tsql.Walk(other.expr, func(node tsql.Node) bool {
+		if v, ok := node.(*tsql.Variable); ok && slices.ContainsFunc(r.lookup(v.Name).value.terms, Term.isVersion) {
 			r.capTest.variable = r.lookup(v.Name)
 		}
 		return true
@@ -27,20 +29,25 @@ func (r *run) noteCap(e tsql.Node, op tsql.Op) {
 // gives up, until its bound is below MIN_ACTIVE_ROWVERSION() has a safe bound.
 func (r *run) assume(test capTest, outcome bool) {
 	if test.variable != nil && test.belowIf == outcome {
-		r.set(test.variable, test.variable.value.with(func(t *Term) { t.Capped = t.Capped || t.isHead() }))
+		r.set(test.variable, test.variable.value.with(func(t *Term) { t.Capped = t.Capped || t.isVersion() }))
 	}
 }
 
-// isHead reports whether a term is the newest version, of the database or of a table.
-func (t Term) isHead() bool {
-	return t.isVersion() && (t.Kind == DBTS || t.Extreme == Highest)
+// given is a value that is chosen when the condition has an outcome: what was found to be the lesser is capped.
+func (test capTest) given(outcome bool, v Value) Value {
+	if test.belowIf != outcome || len(test.other.terms) == 0 {
+		return v
+	}
+	return v.with(func(t *Term) {
+		t.Capped = t.Capped || t.Kind != Number && t.Kind != Text && slices.ContainsFunc(test.other.terms, func(tested Term) bool {
+			return t.Kind == tested.Kind && t.Name == tested.Name && t.loop == tested.loop && (t.Kind != Column || t.Access.SameTable(tested.Access))
+		})
+	})
 }
 
 func (t Term) isVersion() bool {
 	return t.Kind == DBTS || t.Kind == Column && t.Access.Table != nil && t.Access.Table.HoldsRowversion(t.Name)
 }
-
-func (v Value) isHead() bool { return slices.ContainsFunc(v.terms, Term.isHead) }
 
 // capped marks v as the lesser of its terms, if MIN_ACTIVE_ROWVERSION() is among them.
 func (v Value) capped() Value {

@@ -256,11 +256,10 @@ func columnIn(e tsql.Expr) (column *tsql.ColumnRef, wrapped bool) {
 
 func (r *run) compare(e tsql.Expr, op tsql.Op, left, right side, at position) truth {
 	if left.Value.has(MinActive) != right.Value.has(MinActive) {
-		r.capTests++
 		if left.Value.has(MinActive) {
-			r.noteCap(right.expr, mirrored[op])
+			r.noteCap(right, mirrored[op])
 		} else {
-			r.noteCap(left.expr, op)
+			r.noteCap(left, op)
 		}
 	}
 	if !op.IsComparison() {

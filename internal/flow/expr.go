@@ -114,7 +114,7 @@ func (r *run) readRowCount() {
 
 func (r *run) origin(kind Kind, e tsql.Expr) Value {
 	r.trace.ReadsCounter = r.trace.ReadsCounter || kind != IdentCurrent
-	return Value{terms: []Term{{Kind: kind, Origin: &Origin{Step: r.current(), At: r.at(e)}}}}
+	return Value{terms: []Term{{Kind: kind, Origin: &Origin{Step: r.current(), At: r.at(e)}}}, closed: kind == MinActive}
 }
 
 // scalar is the value of a subquery.
@@ -212,38 +212,41 @@ func (v Value) isMeasured() bool {
 }
 
 func (r *run) evalCase(e *tsql.Case, sc *scope) Value {
-	result, capTests := Value{closed: true}, r.capTests
-	var operand Value
+	result, around := Value{closed: true}, r.capTest
+	var (
+		operand Value
+		failed  capTest // of an earlier WHEN
+	)
 	if e.Operand != nil {
 		operand = r.eval(e.Operand, sc)
 	}
 	verdict := no
 	for _, when := range e.Whens {
-		before := r.capTests
+		r.capTest = capTest{}
 		if e.Operand != nil {
 			verdict = fold(tsql.OpEq, operand, r.eval(when.Cond, sc))
 		} else {
 			verdict = r.test(when.Cond, sc, position{})
 		}
-		if below := r.capTests != before && r.capTest.belowIf; below && verdict != no {
-			result = either(result, r.eval(when.Then, sc).with(func(t *Term) { t.Capped = t.Capped || t.isVersion() }))
-		} else if verdict != no {
-			result = either(result, r.eval(when.Then, sc))
+		test := r.capTest
+		if verdict != no {
+			result = either(result, failed.given(false, test.given(true, r.eval(when.Then, sc))))
 		}
 		if verdict == yes {
 			break
+		}
+		if test.other.terms != nil && !test.belowIf {
+			failed = test
 		}
 	}
 	switch {
 	case verdict == yes:
 	case e.Else != nil:
-		result = either(result, r.eval(e.Else, sc))
+		result = either(result, failed.given(false, r.eval(e.Else, sc)))
 	default:
 		result = either(result, null)
 	}
-	if r.capTests != capTests {
-		result = result.capped()
-	}
+	r.capTest = around
 	return wrap(result)
 }
 

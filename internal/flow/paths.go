@@ -97,8 +97,8 @@ func (r *run) rewind(mark int) []binding {
 }
 
 // fork runs each of several arms from the current state, and continues from
-// wherever any of them ends. It returns the variables that they changed.
-func (r *run) fork(stmt tsql.Stmt, arms int, runArm func(arm int)) []binding {
+// wherever any of them ends.
+func (r *run) fork(stmt tsql.Stmt, arms int, runArm func(arm int)) {
 	mark, session, outer, fork := len(r.trail), r.session, r.branch, r.nextSerial()
 	var (
 		merged  []binding
@@ -127,7 +127,6 @@ func (r *run) fork(stmt tsql.Stmt, arms int, runArm func(arm int)) []binding {
 		r.trail = append(r.trail, change{b.variable, b.variable.value})
 		b.variable.value = b.value
 	}
-	return merged
 }
 
 // meet joins the changes of two arms. A variable that one leaves alone has its current value there.
@@ -154,9 +153,8 @@ func (r *run) meet(a, b []binding) []binding {
 }
 
 func (r *run) runIf(s *tsql.If) {
-	capTests := r.capTests
 	verdict := r.test(s.Cond, nil, position{})
-	takesLesser, capTest := r.capTests != capTests, r.capTest
+	capTest := r.capTest
 	r.previous = nil
 	arms := [2]tsql.Stmt{s.Then, s.Else}
 	switch verdict {
@@ -165,14 +163,18 @@ func (r *run) runIf(s *tsql.If) {
 	case no:
 		r.execute(s.Else)
 	default:
-		for _, b := range r.fork(s, len(arms), func(arm int) {
+		// An IF picks the lesser of two values by assigning it, or by leaving a variable as it is.
+		var picked []*variable
+		if capTest.other.terms != nil {
+			picked = r.assignedIn([]tsql.Stmt{s}, s.Span)
+		}
+		r.fork(s, len(arms), func(arm int) {
 			r.assume(capTest, arm == 0)
 			r.execute(arms[arm])
-		}) {
-			if takesLesser {
-				b.variable.value = b.value.capped()
+			for _, v := range picked {
+				r.set(v, capTest.given(arm == 0, v.value))
 			}
-		}
+		})
 	}
 }
 
@@ -195,6 +197,7 @@ func (r *run) runWhile(s *tsql.While) {
 	}
 	f.loop, r.branch = l, &Branch{Parent: outerBranch, Stmt: s, fork: r.nextSerial()}
 	testsRowCount := r.readsRowCount
+	r.assume(r.capTest, true)
 	r.execute(s.Body)
 	if testsRowCount {
 		r.readRowCount()
@@ -237,6 +240,7 @@ type attempt struct{ assigned []binding }
 // runTry lets the CATCH block start with any value that the TRY block assigned.
 func (r *run) runTry(s *tsql.TryCatch) {
 	f, outer, outerBranch, try := r.frame, r.frame.try, r.branch, &attempt{}
+	risks := len(r.trace.Steps) + r.fallible
 	r.fork(s, 2, func(arm int) {
 		if arm == 0 {
 			f.try, r.branch = try, outerBranch
@@ -244,6 +248,11 @@ func (r *run) runTry(s *tsql.TryCatch) {
 			if f.try = outer; outer != nil {
 				outer.assigned = append(outer.assigned, try.assigned...)
 			}
+			return
+		}
+		// An agent that returns before the TRY block has done anything meets no error.
+		if r.agent && len(r.trace.Steps)+r.fallible == risks {
+			r.dead = true
 			return
 		}
 		for _, b := range try.assigned {

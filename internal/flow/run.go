@@ -29,6 +29,7 @@ type run struct {
 	capture  *[][]Output // takes the results of a procedure under INSERT ... EXEC
 
 	called        int // statements followed in called modules
+	fallible      int // statements run that may raise an error and need leave no step
 	dynamicBudget int
 	holes         []Value
 	pieces        []piece // room in which to spell
@@ -46,11 +47,11 @@ type statement struct {
 	expansions map[*tsql.Query]*expansion
 	views      []*facts.Module
 
-	// Counters that tell what evaluating an expression involved.
-	variablesRead, capTests int
-	capTest                 capTest
-	lastType                string
-	readsRowCount           bool
+	// What evaluating an expression involved.
+	variablesRead int
+	capTest       capTest
+	lastType      string
+	readsRowCount bool
 }
 
 // frame is a Frame with its variables and its ways out.

@@ -71,6 +71,7 @@ func (r *run) control(stmt tsql.Stmt) bool {
 		r.runReturn(s)
 	case *tsql.Throw:
 		r.dead = true
+		r.fallible++
 	case *tsql.Declare:
 		r.runDeclare(s)
 	default:
@@ -80,6 +81,11 @@ func (r *run) control(stmt tsql.Stmt) bool {
 }
 
 func (r *run) simple(stmt tsql.Stmt) {
+	switch stmt.(type) {
+	case *tsql.SetVariable, *tsql.SetOption, *tsql.Select, *tsql.Print:
+	default:
+		r.fallible++
+	}
 	switch s := stmt.(type) {
 	case *tsql.SetVariable:
 		r.assign(s.Name, s.Op, r.eval(s.Value, nil))

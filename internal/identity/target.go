@@ -91,7 +91,11 @@ func (t *Target) cameWithTheRow(term flow.Term) bool {
 }
 
 func (t *Target) isMax(term flow.Term) bool {
-	return term.Kind == flow.Column && term.Extreme == flow.Highest && term.Access.Table == t.Table && strings.EqualFold(term.Name, t.Column.Name)
+	if term.Kind != flow.Column || term.Access.Table != t.Table || !strings.EqualFold(term.Name, t.Column.Name) {
+		return false
+	}
+	// A variable that is assigned from all rows in order keeps the last.
+	return term.Extreme == flow.Highest || !term.Access.Top && slices.Equal(term.Access.Order, []flow.OrderKey{{Column: term.Name}})
 }
 
 // lockedAt reports whether other inserts are shut out when a step runs. A trigger's
@@ -136,7 +140,9 @@ func (t *Target) reseed(read, insert *flow.Step) (FlawKind, *flow.Step) {
 			}
 			continue
 		}
+		_, constant := step.Args[2].Value.Constant()
 		switch terms := step.Args[2].Value.Terms(); {
+		case constant:
 		case slices.ContainsFunc(terms, t.isMax):
 			flaw, at = ReseedsToMax, step
 		case len(terms) != 1 || terms[0].Kind != flow.IdentCurrent || terms[0].Inexact || terms[0].Number != 0:

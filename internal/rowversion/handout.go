@@ -39,7 +39,12 @@ func (d *deriver) mayBeMark(h handout, term flow.Term) bool {
 	case isVersion(term) || columnOf(term.Access, term.Name) == nil && !h.isRowData(term):
 		return !h.isRowData(term)
 	}
-	return d.versioned[cellOf(term.Access, term.Name)]
+	return d.versioned[cellOf(term.Access, term.Name)] && (!h.isRowData(term) || !holdsStamps(term.Access))
+}
+
+// holdsStamps reports whether the versions in a table's ordinary columns date its rows: it has a rowversion, or is itself pulled.
+func holdsStamps(access *flow.Access) bool {
+	return access.Table != nil && access.Table.RowversionColumn() != nil || len(pullsOf(nil, access)) > 0
 }
 
 // isRowData reports whether a column goes to the client as part of each row that a query reads.

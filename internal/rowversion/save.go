@@ -107,6 +107,10 @@ func (d *deriver) saved(pull *Pull, trace *flow.Trace, read flow.Term, path []*f
 			if mark.Kind == flow.Parameter && s.trace != trace && d.called[s.trace.Module] {
 				continue
 			}
+			// A script that sets the first mark from the rows already there is not how the pull resumes.
+			if mark.Kind == flow.Column && s.trace != trace && own != nil && s.trace.Module.Kind == facts.Script {
+				continue
+			}
 			mark.Number += read.Number
 			mark.Inexact, mark.Capped = mark.Inexact || read.Inexact, mark.Capped || read.Capped
 			mark.Route = append(slices.Clip(mark.Route), s.route())
