@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 )
 
@@ -21,6 +22,9 @@ func EncodeJSON[T any](out io.Writer, value T) error {
 func DecodeJSON[T any](path string, text []byte, value *T) error {
 	err := json.Unmarshal(text, value)
 	line := func(offset int64) int { return 1 + bytes.Count(text[:max(offset-1, 0)], []byte("\n")) }
+	if err != nil && bytes.IndexByte(text[:min(len(text), 2)], 0) >= 0 {
+		return fmt.Errorf("%s: line 1: it looks like UTF-16 with no byte order mark: save it as UTF-8", path)
+	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("%s: line %d: not valid JSON: %w", path, line(syntax.Offset), err)
 	}
@@ -32,6 +36,10 @@ func DecodeJSON[T any](path string, text []byte, value *T) error {
 		return fmt.Errorf("%s: line %d: %q is not a time such as 2026-03-15T09:30:00Z", path, line(at), date.Value)
 	}
 	if err != nil {
+		// A value that refuses its text quotes it first.
+		if quoted, bad := strconv.QuotedPrefix(err.Error()); bad == nil && bytes.Contains(text, []byte(quoted)) {
+			return fmt.Errorf("%s: line %d: %w", path, line(int64(bytes.Index(text, []byte(quoted)))+1), err)
+		}
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"replcheck/checks"
 )
 
 func TestReadGivesTheSameTextHoweverItWasSaved(t *testing.T) {
@@ -41,15 +43,18 @@ func TestReadRefusesAHugeFile(t *testing.T) {
 
 func TestDecodeJSONNamesTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\n\"n\": 1,\n}":      "line 3",
-		"{\n\n\n\"n\": \"\"}":  "line 4",
-		"{\n\"n\": 1":          "line 2",
-		"":                     "line 1",
-		"{\n\"at\": \"9:30\"}": "line 2",
+		"{\n\"n\": 1,\n}":              "line 3",
+		"{\n\n\n\"n\": \"\"}":          "line 4",
+		"{\x00}\x00":                   "line 1: it looks like UTF-16",
+		"{\n\n\"severity\": \"nite\"}": "line 3",
+		"{\n\"n\": 1":                  "line 2",
+		"":                             "line 1",
+		"{\n\"at\": \"9:30\"}":         "line 2",
 	} {
 		var value struct {
-			N  int
-			At time.Time
+			N        int
+			At       time.Time
+			Severity checks.Severity
 		}
 		if err := DecodeJSON("a.json", []byte(text), &value); err == nil || !strings.Contains(err.Error(), "a.json: "+want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
