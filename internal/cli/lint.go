@@ -119,6 +119,9 @@ func inputsOf(paths, excluded []string) (*report.Inputs, error) {
 		}
 	}
 	for _, path := range paths {
+		if path == "-" {
+			path = repo.StdinName // as its findings name it
+		}
 		inputs.Paths = append(inputs.Paths, inputs.FromRoot(path))
 	}
 	for _, path := range excluded {

@@ -17,10 +17,11 @@ import (
 	"replcheck/report"
 )
 
+const outputFlagGroup flagGroup = "Output"
+
 const (
-	outputFlagGroup flagGroup = "Output"
-	pipedWidth                = 100
-	widestText                = 120 // longer lines are hard to read, however wide the window
+	pipedWidth = 100
+	widestText = 120 // longer lines are hard to read, however wide the window
 )
 
 var colorChoices = []string{"auto", "always", "never"}

@@ -78,7 +78,7 @@ func TestAMistakeNamesItsLineAndItsCure(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nexlude = []":                                 `line 2: unknown key "exlude"; did you mean exclude?`,
 		"[[suppress]]\nobjet = 'x'":                     `line 2: unknown key "objet"; did you mean object?`,
-		"[[supress]]\nobject = 'x'":                     `line 1: unknown key "supress"; did you mean suppress?`,
+		"[[suppres]]\nobject = 'x'":                     `line 1: unknown key "suppres"; did you mean suppress?`,
 		"[[suppress]]\n\ncheck = 'dbts-watermak'":       `line 3: no check is called "dbts-watermak"; did you mean dbts-watermark?`,
 		"# agent-stal\n[checks.agent-stal]":             `line 2: no check is called "agent-stal"; did you mean agent-stale?`,
 		"skip = [\n'agent-stal']":                       `line 2: no check is called`,
