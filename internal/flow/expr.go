@@ -36,7 +36,11 @@ func (r *run) eval(e tsql.Expr, sc *scope) Value {
 			return number(1 - n)
 		}
 	case *tsql.Binary:
-		return arithmetic(e.Op, r.eval(e.Left, sc), r.eval(e.Right, sc))
+		left, right := r.eval(e.Left, sc), r.eval(e.Right, sc)
+		if e.Op == tsql.OpSub && left.has(DBTS) && right.isMeasured() {
+			r.trace.MeasuresLag = true
+		}
+		return arithmetic(e.Op, left, right)
 	case *tsql.Case:
 		return r.evalCase(e, sc)
 	case *tsql.Call:

@@ -46,7 +46,9 @@ type Trace struct {
 	Calls []*facts.Module
 	// ReadsCounter is set if it evaluates @@DBTS or MIN_ACTIVE_ROWVERSION().
 	ReadsCounter bool
-	Gaps         []Gap
+	// MeasuresLag is set if it subtracts a mark from @@DBTS.
+	MeasuresLag bool
+	Gaps        []Gap
 }
 
 // Output is a named value: a column of a result, an argument or an OUTPUT parameter.

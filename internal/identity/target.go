@@ -81,12 +81,17 @@ func (t *Target) Flaws() []Flaw {
 	return flaws
 }
 
-// cameWithTheRow reports whether a value is one of the changed rows' own.
+// cameWithTheRow reports whether a value is the changed row's own for this column: its namesake, or its identity.
 func (t *Target) cameWithTheRow(term flow.Term) bool {
 	if term.Kind != flow.Column || term.Inexact || term.Number != 0 {
 		return false
 	}
 	table := term.Access.Table
+	if source := t.schema.Table(t.trace.Module.Trigger.Table); source != nil && !strings.EqualFold(term.Name, t.Column.Name) {
+		if column := source.Column(term.Name); column != nil && column.Identity == nil {
+			return false
+		}
+	}
 	return term.Access.Kind == flow.Transition || term.Extreme == flow.AnyRow && table != nil && table.Name.EqualFold(t.trace.Module.Trigger.Table)
 }
 

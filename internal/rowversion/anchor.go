@@ -62,7 +62,7 @@ func (h handout) isAnchor(source flow.Term, all []handout) bool {
 	switch {
 	case namesAnchor(h.Name):
 		return true
-	case h.trace.Module.Kind == facts.Script, namesDiagnostic(h.Name), namesDiagnostic(h.trace.Module.Name.Name):
+	case h.trace.Module.Kind == facts.Script, h.trace.MeasuresLag, namesDiagnostic(h.Name), namesDiagnostic(h.trace.Module.Name.Name):
 		return false
 	case source.Origin != nil && followsOwnWrite(h.trace, source.Origin.Step, nil):
 		return false
@@ -113,7 +113,7 @@ func (d *deriver) loneAnchors(pulls []*Pull) []Mark {
 		if !has(h.Value, flow.DBTS) {
 			continue
 		}
-		if namesAnchor(h.Name) || namesAnchor(h.trace.Module.Name.Name) || h.step == nil && parameters[bareName(h.Name)] {
+		if namesAnchor(h.Name) || namesAnchor(h.trace.Module.Name.Name) && !h.trace.MeasuresLag || h.step == nil && parameters[bareName(h.Name)] {
 			marks = append(marks, d.offered(nil, h)...)
 		}
 	}
@@ -136,5 +136,5 @@ func (s save) isAnchor() bool {
 	table := s.write.Access.Name[strings.LastIndexByte(s.write.Access.Name, '.')+1:]
 	beside := slices.ContainsFunc(s.write.Sets, func(set flow.Output) bool { return has(set.Value, flow.MinActive) })
 	return !beside && s.trace.Module.Kind != facts.Trigger && !namesDiagnostic(s.Name) &&
-		(namesAnchor(s.Name) || namesAnchor(table) && !namesDiagnostic(table))
+		(namesAnchor(s.Name) || namesAnchor(table) && !namesDiagnostic(table) && !s.trace.MeasuresLag)
 }
