@@ -1,5 +1,6 @@
 -- Purpose: The text of procedures, functions, views and triggers, but for those that
---   Microsoft ships or replication generates. A trigger on the database is not in sys.objects.
+--   Microsoft ships or replication generates. A trigger on the database is not in sys.objects,
+--   and a CLR trigger is not in sys.sql_modules.
 -- Facts: modules
 -- Runs in: database
 -- Needs: VIEW DEFINITION
@@ -19,7 +20,11 @@ SELECT TOP (@cap)
        t.is_instead_of_trigger AS trigger_instead_of,
        t.is_disabled AS trigger_disabled,
        t.is_not_for_replication AS trigger_not_for_replication
-FROM sys.sql_modules AS m
+FROM (
+    SELECT q.object_id, q.definition, q.is_recompiled FROM sys.sql_modules AS q
+    UNION ALL
+    SELECT clr.object_id, NULL, CAST(0 AS bit) FROM sys.triggers AS clr WHERE clr.type = 'TA'
+) AS m
 LEFT JOIN sys.objects AS o ON o.object_id = m.object_id
 LEFT JOIN sys.schemas AS s ON s.schema_id = o.schema_id
 LEFT JOIN sys.triggers AS t ON t.object_id = m.object_id
@@ -33,7 +38,7 @@ LEFT JOIN (
     GROUP BY e.object_id
 ) AS events ON events.object_id = m.object_id
 WHERE COALESCE(o.is_ms_shipped, t.is_ms_shipped) = 0
-  AND RTRIM(COALESCE(o.type, t.type)) IN ('P', 'V', 'TR', 'FN', 'IF', 'TF')
+  AND RTRIM(COALESCE(o.type, t.type)) IN ('P', 'V', 'TR', 'TA', 'FN', 'IF', 'TF')
   AND COALESCE(o.name, t.name) NOT LIKE N'MSmerge[_]%'
   AND COALESCE(o.name, t.name) NOT LIKE N'sp[_]MSins[_]%'
   AND COALESCE(o.name, t.name) NOT LIKE N'sp[_]MSupd[_]%'

@@ -48,6 +48,9 @@ func eachTarget(p *checks.Pass, visit func(*identity.Firing, *identity.Target)) 
 		}
 	}
 	for _, firing := range identity.Firings(database(p)) {
+		if firing.Trigger.CLR {
+			p.Partial(flow.ModuleName(firing.Trigger), "it is a CLR trigger, whose code cannot be read")
+		}
 		for _, gap := range firing.Trace.Gaps {
 			p.Unfollowed(gap)
 		}

@@ -37,6 +37,22 @@ func TestConfigurationSuppliesTheFlag(t *testing.T) {
 	}
 }
 
+func TestCLRCodeUnderAnAgentIsAGap(t *testing.T) {
+	t.Parallel()
+	const trigger = "CREATE TRIGGER dbo.Managed ON dbo.Orders AFTER INSERT %s AS EXTERNAL NAME Audit.Triggers.OnOrder;"
+	const caller = "CREATE PROCEDURE dbo.Log AS EXTERNAL NAME Audit.Procs.Log;\nGO\nCREATE TRIGGER dbo.Managed ON dbo.Orders AFTER INSERT AS EXEC dbo.Log;"
+	for script, want := range map[string]int{fmt.Sprintf(trigger, ""): 1, fmt.Sprintf(trigger, flagged): 0, caller: 1} {
+		for input, scan := range map[string]checktest.Scan{
+			"files": checktest.Code(t, script, nfrTrigger),
+			"live":  checktest.Live(t, ":connect SUB1\nUSE SalesCopy;\nGO\n"+script, nfrTrigger),
+		} {
+			if gaps := scan.With(checks.Partial); len(gaps) != want || len(scan.With(checks.NotChecked)) > 0 {
+				t.Errorf("%s: %s\nwant %d partial: %v", input, script, want, scan.Coverage)
+			}
+		}
+	}
+}
+
 func TestBothFixesEndTheFindings(t *testing.T) {
 	t.Parallel()
 	fix := checktest.Code(t, fmt.Sprintf(routing, flagged, plainInsert), nfrTrigger).Findings[0].Fix.SQL

@@ -96,10 +96,13 @@ func triggerFinding(p *checks.Pass, d *articles.Delivery, trigger *facts.Module)
 		Object:   checks.InModule(trigger),
 		Evidence: append(checks.Evidence{checks.Text("table", d.Table.Name.String())}, subscriptionEvidence(d)...),
 		Fix: checks.Fix{
-			Summary: fmt.Sprintf("Unless it should run for replicated changes, alter it on %s and put NOT FOR REPLICATION just before AS. This prints its text.", p.Server.Name),
-			SQL:     checks.Script(p.Database.Name, "EXEC sys.sp_helptext @objname = "+tsql.QuoteString(trigger.Name.Quoted())+";"),
+			Summary: fmt.Sprintf("Unless it should run for replicated changes, alter it on %s and put NOT FOR REPLICATION just before AS.", p.Server.Name),
 			Caution: "Whatever the trigger maintains here will no longer follow replicated changes.",
 		},
+	}
+	if trigger.Text != "" {
+		f.Fix.Summary += " This prints its text."
+		f.Fix.SQL = checks.Script(p.Database.Name, "EXEC sys.sp_helptext @objname = "+tsql.QuoteString(trigger.Name.Quoted())+";")
 	}
 	// A location lets a comment in the trigger suppress the finding.
 	if definition := trigger.Definition(); definition != nil {

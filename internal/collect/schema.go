@@ -178,19 +178,19 @@ type moduleRow struct {
 }
 
 var moduleKinds = map[string]facts.ModuleKind{
-	"P": facts.Procedure, "V": facts.View, "TR": facts.Trigger,
+	"P": facts.Procedure, "V": facts.View, "TR": facts.Trigger, "TA": facts.Trigger,
 	"FN": facts.Function, "IF": facts.Function, "TF": facts.Function,
 }
 
 func (r moduleRow) module() *facts.Module {
-	module := &facts.Module{Name: r.Name, Kind: moduleKinds[r.Type], ObjectID: r.ObjectID, Recompile: r.IsRecompiled}
+	module := &facts.Module{Name: r.Name, Kind: moduleKinds[r.Type], ObjectID: r.ObjectID, Recompile: r.IsRecompiled, CLR: r.Type == "TA"}
 	if r.Trigger.Table.Name != "" {
 		module.Trigger = new(r.Trigger)
 	}
-	if r.Definition == nil {
-		module.Unreadable = "its definition is encrypted, or VIEW DEFINITION is denied on it"
-	} else {
+	if r.Definition != nil {
 		module.Text = redact.Credentials(*r.Definition)
+	} else if !module.CLR {
+		module.Unreadable = "its definition is encrypted, or VIEW DEFINITION is denied on it"
 	}
 	return module
 }

@@ -36,6 +36,7 @@ type Module struct {
 	// Unreadable says why there is no text: it is encrypted, or hidden from this login.
 	Unreadable string `json:"unreadable,omitempty"`
 
+	CLR       bool          `json:"clr,omitempty"` // its body is in an assembly
 	MSShipped bool          `json:"ms_shipped,omitempty"`
 	Recompile bool          `json:"recompile,omitempty"` // CREATE PROCEDURE ... WITH RECOMPILE
 	Trigger   *TableTrigger `json:"trigger,omitempty"`   // nil for a trigger on the database

@@ -199,7 +199,7 @@ func (r *run) callProcedure(name tsql.Name, args []argument, s *tsql.Exec) Value
 	}
 	found := r.resolve(name)
 	switch module := found.module; {
-	case module == nil:
+	case module == nil || module.CLR:
 		if !isSystem(found.name) && !name.IsTemp() {
 			r.gap(Gap{Kind: Missing, At: r.at(s), Reason: "it calls " + label(found.name) + ", which is not in the input"})
 		}

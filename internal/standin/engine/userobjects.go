@@ -229,6 +229,8 @@ func (w *catalogWriter) module(module *facts.Module) {
 
 func moduleType(module *facts.Module, definition *tsql.Module) string {
 	switch {
+	case module.Kind == facts.Trigger && module.CLR:
+		return "TA"
 	case module.Kind != facts.Function:
 		return map[facts.ModuleKind]string{facts.Procedure: "P", facts.View: "V", facts.Trigger: "TR"}[module.Kind]
 	case definition.Query != nil:
