@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"replcheck/internal/facts"
 	"replcheck/internal/tsql"
@@ -110,10 +111,8 @@ func (r *run) mayEnter(module *facts.Module, at Site) bool {
 	case reason != "":
 	case r.frame.depth >= MaxNesting:
 		reason = fmt.Sprintf("calls nested more than %d deep are not followed", MaxNesting)
-	case r.called > MaxCalledStatements:
-		at, reason = Site{code: codeOf(r.trace.Module)}, fmt.Sprintf("calls are followed for %d statements only", MaxCalledStatements)
 	default:
-		return true
+		return r.afford(module)
 	}
 	r.gap(Gap{Kind: Limited, At: at, Reason: reason})
 	return false
@@ -203,7 +202,10 @@ func (r *run) callProcedure(name tsql.Name, args []argument, s *tsql.Exec) Value
 		if !isSystem(found.name) && !name.IsTemp() {
 			r.gap(Gap{Kind: Missing, At: r.at(s), Reason: "it calls " + label(found.name) + ", which is not in the input"})
 		}
-	case module.Definition() != nil && module.Definition().Body != nil && r.worthEntering(module, args) && r.mayEnter(module, r.at(s)):
+	case module.Definition() == nil || module.Definition().Body == nil:
+	case !r.worthEntering(module, args, s):
+		r.noteCall(module)
+	case r.mayEnter(module, r.at(s)):
 		callee := r.newFrame(module, codeOf(module), r.at(s))
 		callee.result.value = number(0)
 		r.enter(callee, module.Definition().Params, args, module.Body())
@@ -213,33 +215,62 @@ func (r *run) callProcedure(name tsql.Name, args []argument, s *tsql.Exec) Value
 	return Value{}
 }
 
-// largeModule is the size in bytes from which a procedure is not read again for every plain call.
+// smallCalls is how much a trace spends on calls without asking what they can show.
+const smallCalls = 300
+
+// largeModule is the size in bytes from which a procedure is not read again for each setting of its options.
 const largeModule = 32 << 10
 
-// manyCalled is how many called statements a trace follows before it leaves a callee's own calls to the callee's trace.
-const manyCalled = 100
-
-// worthEntering reports whether a call can show anything that the procedure's own trace does not.
-func (r *run) worthEntering(module *facts.Module, args []argument) bool {
-	if r.called > manyCalled && r.frame.Module != r.trace.Module && !r.agent && r.capture == nil &&
-		!slices.ContainsFunc(args, r.involvesCaller) {
-		return false
-	}
-	if len(module.Text) < largeModule || r.agent || r.capture != nil || r.session.Transaction != 0 || r.session.AppLock != 0 {
+// worthEntering reports whether a call can show anything that other traces do not: that of the
+// procedure itself, and that of the module in which the call is written.
+func (r *run) worthEntering(module *facts.Module, args []argument, call *tsql.Exec) bool {
+	if r.agent || r.capture != nil || call.Return != "" || slices.ContainsFunc(args, r.carriesData) ||
+		len(module.Text) < largeModule && r.trace.spent+r.library.costOf(module) <= min(smallCalls, r.trace.allowance/4) {
 		return true
 	}
-	return slices.ContainsFunc(args, func(arg argument) bool {
-		return arg.output || slices.ContainsFunc(arg.Value.terms, func(t Term) bool {
-			return t.Origin != nil || t.Kind == Column && t.Access.Kind == Defined
-		})
-	})
+	matter := handlesVersions | changesSession
+	if len(r.temps) > 0 {
+		matter |= sharesTemp
+	}
+	if r.session.Transaction != 0 || r.session.AppLock != 0 || r.session.RowLimit {
+		matter |= takesRows | executesText
+	}
+	for _, arg := range args {
+		if arg.Value.has(Parameter) {
+			matter |= takesVersion
+		}
+		if !arg.usesVariable && r.frame.Module != r.trace.Module {
+			continue
+		}
+		switch constant := arg.Value.has(Number) || arg.Value.has(Text); {
+		case constant && len(module.Text) < largeModule: // it may be a row's next state, or a piece of SQL
+			matter |= takesRows | executesText
+		case slices.ContainsFunc(arg.Value.terms, r.mayBeCode):
+			matter |= executesText
+		}
+	}
+	return r.library.traitsOf(module)&matter != 0
 }
 
-// involvesCaller reports whether an argument may carry something from or to the callers of the current module.
-func (r *run) involvesCaller(arg argument) bool {
-	return arg.output || slices.ContainsFunc(arg.Value.Terms(), func(t Term) bool {
-		return t.Origin != nil || t.Kind == Text && arg.usesVariable ||
-			t.Kind == Column && t.Access.Kind == Defined && t.Access.Step.Frame != r.frame.Frame
+// mayBeCode tells a string that is more than an option: it has several words, or names an object.
+func (r *run) mayBeCode(t Term) bool {
+	if t.Kind != Text {
+		return false
+	}
+	text, known := t.Constant()
+	name, err := tsql.ParseName(text)
+	if !known || err != nil {
+		return !known || strings.ContainsFunc(strings.TrimSpace(text), unicode.IsSpace)
+	}
+	found := r.resolve(name)
+	return found.table != nil || found.module != nil
+}
+
+// carriesData reports whether an argument may take rows or a counter from or to the traced module.
+func (r *run) carriesData(arg argument) bool {
+	return arg.output || arg.variable != nil && arg.variable.table != nil || slices.ContainsFunc(arg.Value.Terms(), func(t Term) bool {
+		return t.Origin != nil || t.Kind == Column && t.Access.Kind != System &&
+			(r.frame.Module == r.trace.Module || t.Access.Step.Frame != r.frame.Frame)
 	})
 }
 

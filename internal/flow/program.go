@@ -8,9 +8,6 @@ package flow
 
 import (
 	"fmt"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"replcheck/internal/facts"
 )
@@ -19,8 +16,6 @@ import (
 const (
 	// MaxNesting is SQL Server's own limit on nested calls, and on nested views.
 	MaxNesting = 32
-	// MaxCalledStatements is how much called code is followed from one module.
-	MaxCalledStatements = 20_000
 	// MaxDynamicBytes is how much dynamic SQL one module may build, beyond
 	// dynamicBytesPerByte for each byte of its own text.
 	MaxDynamicBytes     = 4 << 20
@@ -49,6 +44,9 @@ type Trace struct {
 	// MeasuresLag is set if it subtracts a mark from @@DBTS.
 	MeasuresLag bool
 	Gaps        []Gap
+
+	allowance, spent int
+	short            bool // the allowance was too small
 }
 
 // Output is a named value: a column of a result, an argument or an OUTPUT parameter.
@@ -79,36 +77,20 @@ type Gap struct {
 
 // Analyze traces every module of a schema, on all cores.
 func Analyze(schema *facts.Schema) *Program {
-	program := &Program{Schema: schema, Traces: make([]*Trace, len(schema.Modules))}
-	var (
-		next    atomic.Int64
-		workers sync.WaitGroup
-	)
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(schema.Modules)); i = next.Add(1) - 1 {
-				program.Traces[i] = trace(schema, schema.Modules[i], false)
-			}
-		})
-	}
-	workers.Wait()
-	return program
+	return &Program{Schema: schema, Traces: (&library{schema: schema}).traceAll()}
 }
 
 // Alone traces code that is not among the schema's modules.
-func Alone(schema *facts.Schema, module *facts.Module) *Trace { return trace(schema, module, false) }
-
-// UnderAgent traces a module in the session of a replication agent, where
-// SESSIONPROPERTY('replication_agent') is 1.
-func UnderAgent(schema *facts.Schema, module *facts.Module) *Trace {
-	return trace(schema, module, true)
+func Alone(schema *facts.Schema, module *facts.Module) *Trace {
+	return (&library{schema: schema}).trace(module, MaxAllowance, false)
 }
 
-func trace(schema *facts.Schema, module *facts.Module, agent bool) (result *Trace) {
-	result = &Trace{Module: module}
+func (l *library) trace(module *facts.Module, allowance int, agent bool) (result *Trace) {
+	result = &Trace{Module: module, allowance: allowance}
+	paidBytes := allowance * dynamicBytesPerUnit
 	r := &run{
-		schema: schema, trace: result, agent: agent,
-		dynamicBudget: MaxDynamicBytes + dynamicBytesPerByte*len(module.Text),
+		schema: l.schema, library: l, trace: result, agent: agent,
+		dynamicBudget: paidBytes + dynamicBytesPerByte*len(module.Text),
 	}
 	// A bug met in one module must not cost the findings in the others.
 	defer func() {
@@ -119,5 +101,9 @@ func trace(schema *facts.Schema, module *facts.Module, agent bool) (result *Trac
 		}
 	}()
 	r.start(module)
+	result.spent = min(result.spent+max(paidBytes-r.dynamicBudget, 0)/dynamicBytesPerUnit, allowance)
+	if r.dynamicBudget < 0 && allowance < MaxAllowance {
+		r.runShort()
+	}
 	return result
 }

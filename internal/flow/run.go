@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"slices"
 	"strings"
 
 	"replcheck/internal/facts"
@@ -10,9 +9,10 @@ import (
 
 // run is the state of tracing one module.
 type run struct {
-	schema *facts.Schema
-	trace  *Trace
-	agent  bool
+	schema  *facts.Schema
+	library *library
+	trace   *Trace
+	agent   bool
 
 	frame      *frame
 	session    Session
@@ -28,8 +28,8 @@ type run struct {
 	previous *Step       // what @@ROWCOUNT counts
 	capture  *[][]Output // takes the results of a procedure under INSERT ... EXEC
 
-	called        int // statements followed in called modules
 	fallible      int // statements run that may raise an error and need leave no step
+	called        map[*facts.Module]bool
 	dynamicBudget int
 	holes         []Value
 	pieces        []piece // room in which to spell
@@ -124,11 +124,19 @@ func (r *run) newFrame(module *facts.Module, text *code, call Site) *frame {
 	f.result = &variable{value: null}
 	if r.frame != nil {
 		f.Caller, f.depth = r.frame.Frame, r.frame.depth+1
-		if module != r.trace.Module && !slices.Contains(r.trace.Calls, module) {
-			r.trace.Calls = append(r.trace.Calls, module)
-		}
+		r.noteCall(module)
 	}
 	return f
+}
+
+func (r *run) noteCall(module *facts.Module) {
+	if module == r.trace.Module || r.called[module] {
+		return
+	}
+	if r.called == nil {
+		r.called = map[*facts.Module]bool{}
+	}
+	r.called[module], r.trace.Calls = true, append(r.trace.Calls, module)
 }
 
 // runBody runs the current frame to its end, where all its RETURNs meet.

@@ -44,3 +44,30 @@ func TestLayersOfCallsAreNotAllReadAgain(t *testing.T) {
 		t.Errorf("@@DBTS did not reach the last layer: %s got %v", last.Access.Name, terms)
 	}
 }
+
+// Each procedure calls the next two with an OUTPUT argument, so no call can be left out.
+func TestAllTracesShareOneBudget(t *testing.T) {
+	t.Parallel()
+	const procedures = 300
+	script := ladder(procedures, "CREATE PROC p%d @v int OUTPUT AS SELECT @v = a FROM t EXEC p%[2]d @v OUTPUT EXEC p%[2]d @v OUTPUT\nGO") +
+		ladder(procedures, "CREATE TRIGGER g%d ON t%d AFTER INSERT AS DECLARE @v int EXEC p0 @v OUTPUT\nGO") +
+		"CREATE PROC keep @v binary(8) AS " + strings.Repeat("UPDATE marks SET a = @v\n", 500) + "GO\nCREATE PROC main AS EXEC keep @@DBTS"
+	schema := repo.FromString("p.sql", script).Schemas[0]
+	traces, agent := flow.Analyze(schema).Traces, flow.NewAgent(schema)
+	for _, module := range schema.Modules {
+		if module.Trigger != nil {
+			traces = append(traces, agent.Trace(module))
+		}
+	}
+	steps := 0
+	for _, trace := range traces {
+		steps += len(trace.Steps)
+		limited := slices.ContainsFunc(trace.Gaps, func(gap flow.Gap) bool { return gap.Kind == flow.Limited })
+		if name := trace.Module.Name.Name; name == "main" && (limited || len(trace.Steps) < 500) || name[0] == 'g' && !limited {
+			t.Errorf("%s has %d steps and the gaps %v", name, len(trace.Steps), trace.Gaps)
+		}
+	}
+	if steps > 200_000 {
+		t.Errorf("the traces have %d steps", steps)
+	}
+}

@@ -173,6 +173,9 @@ func (r *run) inline(module *facts.Module, args []argument, name tsql.Name) *rel
 	}
 	r.current()
 	rel := r.expand(definition.Query, func() *relation {
+		if !r.afford(module) {
+			return &relation{open: true}
+		}
 		caller := r.frame
 		r.frame, r.views = r.newFrame(module, codeOf(module), r.at(name)), append(r.views, module)
 		r.bind(definition.Params, args)

@@ -17,9 +17,6 @@ func (r *run) execute(stmt tsql.Stmt) {
 	if stmt == nil || r.dead && !holdsLabel(stmt) {
 		return
 	}
-	if r.frame.Module != r.trace.Module {
-		r.called++
-	}
 	r.statement = statement{stmt: stmt}
 	if !r.control(stmt) {
 		previous := r.previous

@@ -66,6 +66,7 @@ func Firings(db Database) []*Firing {
 	if triggers == nil {
 		return nil
 	}
+	s.agent = flow.NewAgent(db.Schema)
 	slices.SortFunc(triggers, func(a, b *facts.Module) int { return cmp.Compare(a.Name.String(), b.Name.String()) })
 	for _, trigger := range triggers {
 		table := db.Schema.Table(trigger.Trigger.Table)
@@ -87,6 +88,7 @@ func Firings(db Database) []*Firing {
 
 type search struct {
 	Database
+	agent   *flow.Agent
 	firings []*Firing
 	found   map[*facts.Module]bool
 	// children lists, under each table's folded name, the foreign keys that pass its changes on.
@@ -120,7 +122,7 @@ func firesOn(trigger *facts.TableTrigger, action tsql.Action) bool {
 func (s *search) add(trigger *facts.Module, cause Firing) {
 	if firesUnderAgent(trigger) && !s.found[trigger] {
 		s.found[trigger] = true
-		cause.Trigger, cause.Trace = trigger, flow.UnderAgent(s.Schema, trigger)
+		cause.Trigger, cause.Trace = trigger, s.agent.Trace(trigger)
 		s.firings = append(s.firings, &cause)
 	}
 }
