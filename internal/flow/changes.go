@@ -142,7 +142,7 @@ func (r *run) insert(s *tsql.Insert, outer *scope) changed {
 		values, c.empty = rows.columns(true), rows.empty
 	case s.Exec != nil:
 		values = r.captured(s.Exec)
-	case r.isSeedData(s):
+	case r.frame.Module.Kind == facts.Script && s.IsSeed():
 		c.target = r.insertTarget(s.Target, sc)
 		r.write(&c, tsql.ActionInsert, nil)
 		return c
@@ -152,25 +152,6 @@ func (r *run) insert(s *tsql.Insert, outer *scope) changed {
 	c.target = r.insertTarget(s.Target, sc)
 	r.write(&c, tsql.ActionInsert, c.target.pair(s.Columns, values))
 	return c
-}
-
-// isSeedData reports whether a script inserts nothing but literals into a lasting table.
-func (r *run) isSeedData(s *tsql.Insert) bool {
-	target, ok := s.Target.(*tsql.TableRef)
-	if r.frame.Module.Kind != facts.Script || !ok || target.Name.IsTemp() || target.Name.IsVariable() {
-		return false
-	}
-	for _, row := range s.Rows {
-		for _, e := range row {
-			if cast, ok := e.(*tsql.Cast); ok {
-				e = cast.X
-			}
-			if _, ok := e.(*tsql.Literal); !ok {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // insertTarget opens a table that is written without being read.

@@ -79,11 +79,18 @@ type buffers struct {
 	decoded []byte
 }
 
+// maxSpare is the size up to which buffers are used again.
+const maxSpare = 4 << 20
+
 var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
 func (r *reader) read(f *file) (source.Text, error) {
 	b := spareBuffers.Get().(*buffers)
-	defer spareBuffers.Put(b)
+	defer func() {
+		if b.raw.Cap() <= maxSpare {
+			spareBuffers.Put(b)
+		}
+	}()
 	b.raw.Reset()
 	err := r.copy(&b.raw, f)
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {

@@ -4,7 +4,10 @@ package tsql
 func (p *parser) statementsUntil(atEnd func() bool) []Stmt {
 	stmts := make([]Stmt, 0, shortList)
 	for p.skipSemicolons(); !p.atBatchEnd() && !atEnd(); {
-		stmts = append(stmts, p.statement())
+		stmt := p.statement()
+		if len(p.src) < LargeScript || len(stmts) == 0 || !p.repeatsSeed(stmts[len(stmts)-1], stmt) {
+			stmts = append(stmts, stmt)
+		}
 	}
 	return exact(stmts)
 }
