@@ -72,6 +72,7 @@ func (p *Pass) run() {
 		for _, gap := range Derive(p, unreadCode, p.Schema) {
 			p.Unknown(gap.Object, gap.Reason)
 		}
+		p.coverRivalFiles()
 		if p.Server != nil && !p.check.ModulesOnly {
 			p.coverApplicationSQL()
 		}

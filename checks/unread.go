@@ -37,6 +37,16 @@ func unreadCode(schema *facts.Schema) []Coverage {
 	return gaps
 }
 
+// coverRivalFiles names the files whose definition of an object gave way to another's by chance.
+func (p *Pass) coverRivalFiles() {
+	if p.Schema.Files == nil {
+		return
+	}
+	for _, d := range p.Schema.Files.PassedOver {
+		p.Partial(d.File, fmt.Sprintf("its %s is not checked: %s defines it differently, and the files have no order; leave one out with --exclude", d.Object, d.For))
+	}
+}
+
 // coverApplicationSQL says how much a code check could see of the SQL that is in no module.
 func (p *Pass) coverApplicationSQL() {
 	cover := func(source facts.StatementSource, kind facts.Kind, limit string) {

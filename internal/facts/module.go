@@ -143,7 +143,11 @@ type Unparsed struct {
 type ParseCount struct {
 	Statements int
 	Unparsed   []Unparsed
+	PassedOver []PassedOver
 }
+
+// PassedOver is a definition in File that is not checked, as the file For has another and neither is known to be deployed last.
+type PassedOver struct{ Object, File, For string }
 
 // Parsed counts the statements that were read and lists those that could not be.
 // On a live schema the first call parses all modules, in parallel. A cached statement

@@ -87,6 +87,7 @@ type file struct {
 	failure error
 	project *project
 	role    role
+	order   schema.Order
 
 	script  *sqlcmd.Script
 	opening opening
@@ -182,7 +183,7 @@ func replay(ctx context.Context, files []*file) ([]*facts.Schema, error) {
 	var session *schema.Session
 	for part := range parseAhead(ctx, files) {
 		if part.first {
-			session = r.Open(cmp.Or(homes[part.file], r.Database("")))
+			session = r.Open(cmp.Or(homes[part.file], r.Database("")), part.file.order)
 		}
 		for i, text := range part.batches {
 			session.Run(text, part.trees[i])

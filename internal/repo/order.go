@@ -10,6 +10,8 @@ import (
 	"sync"
 	"unicode"
 
+	"replcheck/internal/facts"
+	"replcheck/internal/schema"
 	"replcheck/internal/words"
 )
 
@@ -35,6 +37,7 @@ var (
 	undoSuffix     = regexp.MustCompile(`^(?:(.*)([._ -]))?(?:down|undo|rollback)$`)
 	leadingNumber  = regexp.MustCompile(`^\D*\d+`)
 	cleanUpName    = regexp.MustCompile(`^(?:uninstall|tear-?down|drop[._ -]?(?:all|schema|db|database|objects|tables|$))`)
+	oldCopies      = regexp.MustCompile(`(?:^|[^a-z])(?:old|bak|backups?|archives?|copy)[^a-z]`)
 	preDeployName  = regexp.MustCompile(`pre[._ -]?deploy|(?:^|/)beforemigrate`)
 	postDeployName = regexp.MustCompile(`post[._ -]?deploy|(?:^|/)aftermigrate`)
 )
@@ -138,6 +141,12 @@ func inDeploymentOrder(files []*file) []*file {
 	for i, f := range files {
 		p := place{f, stageOf(f), words.NaturalKey(withDatesSplit(f.short))}
 		switch name := path.Base(f.short); p.stage {
+		case tableStage, unorderedStage, codeStage:
+			f.order = schema.Unordered
+		case numberedStage:
+			if f.isVariant() {
+				f.order = schema.Variant
+			}
 		case flywayStage:
 			p.key = words.NaturalKey(versionOf(name))
 		case repeatableStage:
@@ -157,6 +166,15 @@ func inDeploymentOrder(files []*file) []*file {
 		files[i] = p.file
 	}
 	return files
+}
+
+// isVariant tells a numbered file such as GetOrders_v2.sql, which begins with the name of what it defines, or one in a folder of old copies.
+func (f *file) isVariant() bool {
+	object := f.opening.object
+	folder, name := path.Split(f.short)
+	name = strings.TrimPrefix(name, strings.ToLower(cmp.Or(object.Schema, facts.DefaultSchema))+".")
+	return !object.IsZero() && strings.HasPrefix(name, strings.ToLower(object.Object)) &&
+		(!strings.ContainsFunc(folder, unicode.IsDigit) || oldCopies.MatchString(folder))
 }
 
 // versionOf is the version in a lower-case Flyway name, or empty.

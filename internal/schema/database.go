@@ -26,6 +26,7 @@ type Database struct {
 	columnTypes map[*facts.Column]columnType
 	// disabledEarly holds the folded names of triggers that a file disabled before another created them.
 	disabledEarly map[facts.ObjectName]*Session
+	rivals        map[definable][]rival
 	scratch       []*object // tables that one file created, used and dropped
 	scripts       []*facts.Module
 	publications  map[string]*publication
@@ -38,7 +39,7 @@ func newDatabase(name string) *Database {
 		triggers: map[facts.ObjectName][]*object{},
 		owners:   map[string][]*object{}, aliases: map[facts.ObjectName]alias{}, columnTypes: map[*facts.Column]columnType{},
 		disabledEarly: map[facts.ObjectName]*Session{}, publications: map[string]*publication{},
-		references: map[facts.ObjectName][]*facts.ForeignKey{},
+		references: map[facts.ObjectName][]*facts.ForeignKey{}, rivals: map[definable][]rival{},
 	}
 }
 
@@ -114,6 +115,7 @@ func (db *Database) schema() *facts.Schema {
 		return cmp.Or(cmp.Compare(a.name.Schema, b.name.Schema), cmp.Compare(a.name.Name, b.name.Name))
 	})
 	count := db.count
+	count.PassedOver = db.passedOver()
 	s := &facts.Schema{Database: db.name, ForcedParameterization: db.ForcedParameterization, Files: &count}
 	for _, o := range objects {
 		switch {

@@ -62,9 +62,11 @@ func (b *batch) createIndex(stmt *tsql.CreateIndex) {
 		if stmt.Index.Options.On("DROP_EXISTING") {
 			index.Primary = old.Primary
 		} else if b.tentative() {
+			b.noteDefinition(stmt.Table, index.Name, stmt, false)
 			return
 		}
 	}
+	b.noteDefinition(stmt.Table, index.Name, stmt, true)
 	t.putIndex(index)
 }
 

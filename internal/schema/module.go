@@ -39,13 +39,18 @@ func (b *batch) defineModule(def *tsql.Module) {
 			Disabled: disabledBy != nil && disabledBy != b.Session,
 		}
 	}
-	old := db.find(name)
+	old, written := db.find(name), tsql.Name{Database: def.Name.Database, Schema: name.Schema, Object: name.Name}
 	if old != nil && old.module != nil && def.Verb == tsql.Create {
 		if alteredElsewhere := old.presumed && old.origin != b.Session; alteredElsewhere || b.tentative() {
+			// A CREATE that may not run is most often a stub for the ALTER that follows.
+			if len(def.Body) > 1 || b.depth == 0 {
+				b.noteDefinition(written, "", def, false)
+			}
 			old.presumed = false
 			return
 		}
 	}
+	b.noteDefinition(written, "", def, true)
 	o := b.newObject(name)
 	o.module, o.presumed = module, def.Verb == tsql.Alter && (old == nil || old.presumed)
 	db.put(o)
@@ -87,7 +92,9 @@ func listed(names []string, name string) bool {
 
 func (b *batch) createSynonym(stmt *tsql.CreateSynonym) {
 	db, name := b.locate(stmt.Name)
-	if db.find(name) == nil || !b.tentative() {
+	creates := db.find(name) == nil || !b.tentative()
+	b.noteDefinition(stmt.Name, "", stmt, creates)
+	if creates {
 		o := b.newObject(name)
 		o.synonym = &facts.Synonym{Target: stmt.Target.Quoted()}
 		db.put(o)

@@ -68,6 +68,7 @@ func (r *Replay) Schemas() []*facts.Schema {
 type Session struct {
 	replay *Replay
 	db     *Database
+	order  Order
 	// noExec is set after SET NOEXEC ON, which scripts use to skip what is already there.
 	noExec        bool
 	quotedStrings bool // SET QUOTED_IDENTIFIER OFF
@@ -76,7 +77,9 @@ type Session struct {
 }
 
 // Open begins a file in a database.
-func (r *Replay) Open(db *Database) *Session { return &Session{replay: r, db: db} }
+func (r *Replay) Open(db *Database, order Order) *Session {
+	return &Session{replay: r, db: db, order: order}
+}
 
 // Unread records text that could not be read.
 func (s *Session) Unread(at source.Position, reason string) {
@@ -192,7 +195,9 @@ func (b *batch) run(stmt tsql.Stmt) {
 		switch b.decide(stmt.Cond) {
 		case yes:
 			b.run(stmt.Then)
+			b.noteSkipped(stmt.Else)
 		case no:
+			b.noteSkipped(stmt.Then)
 			b.run(stmt.Else)
 		default:
 			b.maybeRun(stmt.Then)

@@ -15,7 +15,7 @@ import (
 func replay(files ...string) []*facts.Schema {
 	var r schema.Replay
 	for i, text := range files {
-		session := r.Open(r.Database(""))
+		session := r.Open(r.Database(""), schema.Ordered)
 		for _, batch := range sqlcmd.Expand(source.NewText(fmt.Sprint(i+1, ".sql"), text), sqlcmd.Options{}).Batches {
 			session.Run(batch, tsql.Parse(batch.String()))
 		}

@@ -69,7 +69,9 @@ func (t table) adopt(early *object) {
 }
 
 func (b *batch) createTable(stmt *tsql.CreateTable) {
+	created := false
 	b.newTable(stmt.Name, func(t table) {
+		created = true
 		t.MemoryOptimized = stmt.Options.On("MEMORY_OPTIMIZED")
 		if t.hasRoom(stmt.Span, stmt.Def) {
 			t.add(stmt.Def)
@@ -78,6 +80,7 @@ func (b *batch) createTable(stmt *tsql.CreateTable) {
 			t.addSelected(stmt.Query)
 		}
 	})
+	b.noteDefinition(stmt.Name, "", stmt, created)
 }
 
 // MaxTableParts is how many columns, indexes and constraints one table may have in all.
