@@ -1,11 +1,8 @@
 package checks
 
 import (
-	"strings"
-
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
-	"replcheck/internal/tsql"
 )
 
 // Topology is the estate's distributors and agents, derived once in a run.
@@ -37,30 +34,4 @@ func AboutWork(a *replication.Agent) []Subject {
 		about = append(about, AboutSnapshot(a.Publisher, a.Publication))
 	}
 	return about
-}
-
-// Comment is one line of remark in a fix's SQL. No name in it can start another line.
-func Comment(text string) string { return "-- " + strings.Join(strings.Fields(text), " ") }
-
-// On says where to run the lines of a fix's SQL.
-func On(server string, lines ...string) string {
-	return Comment("On "+server) + "\n" + strings.Join(lines, "\n")
-}
-
-// StartJob is the statement that starts a job.
-func StartJob(name string) string {
-	return "EXEC msdb.dbo.sp_start_job @job_name = " + tsql.QuoteString(name) + ";"
-}
-
-// EnableJob is the statement that enables a job.
-func EnableJob(name string) string {
-	return "EXEC msdb.dbo.sp_update_job @job_name = " + tsql.QuoteString(name) + ", @enabled = 1;"
-}
-
-// StartAgent is the script that starts an agent where it runs. It is empty if the agent's job is not known.
-func StartAgent(a *replication.Agent) string {
-	if a.JobName() == "" {
-		return ""
-	}
-	return On(a.RunsOn(), StartJob(a.JobName()))
 }

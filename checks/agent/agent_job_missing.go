@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
@@ -49,7 +50,7 @@ func judgeJob(p *checks.Pass, a *replication.Agent) {
 	case !job.Enabled:
 		problem = "disabled"
 		f.Title = named(a) + " has a disabled job, so nothing will start it"
-		f.Fix = checks.Fix{Summary: "Unless it was disabled on purpose, enable the job.", SQL: thenStart(a, checks.EnableJob(job.Name))}
+		f.Fix = checks.Fix{Summary: "Unless it was disabled on purpose, enable the job.", SQL: thenStart(a, admin.EnableJob(job.Name))}
 	case a.Mode == replication.Continuous && !a.Timetable().StartsWithAgent() && !a.Timetable().Recurs(a.JobHost.Now):
 		problem = "unscheduled"
 		f.Title = named(a) + " has no schedule to start it after a restart"
@@ -89,5 +90,5 @@ func thenStart(a *replication.Agent, change string) string {
 	if a.Job.Running() || a.Kind == facts.SnapshotAgent {
 		return checks.On(a.RunsOn(), change)
 	}
-	return checks.On(a.RunsOn(), change, checks.StartJob(a.Job.Name))
+	return checks.On(a.RunsOn(), change, admin.StartJob(a.Job.Name))
 }

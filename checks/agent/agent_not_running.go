@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 )
@@ -48,7 +49,7 @@ func judgeNotRunning(p *checks.Pass, a *replication.Agent) {
 		Detail: harm(a),
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Unless it was stopped on purpose, start its job on %s. It carries on where it left off.", a.RunsOn()),
-			SQL:     checks.StartAgent(a),
+			SQL:     admin.StartAgent(a),
 		},
 		About: checks.AboutWork(a),
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -133,7 +134,7 @@ func judgeUnscheduledReader(p *checks.Pass, a *replication.Agent) {
 		Evidence: checks.Evidence{checks.Time("last_report", a.LastHeard()), checks.Seconds("silent_seconds", a.Silence()).DataOnly()},
 		Fix: checks.Fix{
 			Summary: "Add -Continuous to the command of its job's agent step and start it, or mend whatever used to start it.",
-			SQL:     checks.StartAgent(a),
+			SQL:     admin.StartAgent(a),
 		},
 		About: checks.AboutWork(a),
 	}
@@ -180,6 +181,6 @@ func startAndWatch(a *replication.Agent) checks.Fix {
 	}
 	return checks.Fix{
 		Summary: fmt.Sprintf("Check that SQL Server Agent is running on %s, start the agent there, and read its job's history if nothing is logged.", a.RunsOn()),
-		SQL:     checks.StartAgent(a),
+		SQL:     admin.StartAgent(a),
 	}
 }

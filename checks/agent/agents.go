@@ -152,7 +152,7 @@ WHERE s.is_user_process = 1;`
 
 // findStall is showWaits for the server where an agent does its heavy work.
 func findStall(a *replication.Agent) string {
-	return checks.On(cmp.Or(a.Subscriber.Server, checks.Reached(a.Distributor, a.Publisher).Server, a.Distributor.Name.Server), showWaits)
+	return checks.On(cmp.Or(a.Subscriber.Server, a.Distributor.Reached(a.Publisher).Server, a.Distributor.Name.Server), showWaits)
 }
 
 const restartCaution = "Stopping an agent in the middle of a large transaction rolls its work back, and it starts that transaction again."

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -69,7 +70,7 @@ func judgeBacklog(p *checks.Pass, a *replication.Agent) {
 		}
 	case a.State == replication.Finished:
 		f.Detail = "Its Distribution Agent has not run since the oldest of these changes arrived."
-		f.Fix = checks.Fix{Summary: "Run the agent now, and give it a schedule or -Continuous if it has neither.", SQL: checks.StartAgent(a)}
+		f.Fix = checks.Fix{Summary: "Run the agent now, and give it a schedule or -Continuous if it has neither.", SQL: admin.StartAgent(a)}
 		if a.Mode != replication.Scheduled {
 			f.Severity = checks.Warning
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
@@ -111,7 +112,7 @@ func mend(a *replication.Agent, failure *replication.Failure) checks.Fix {
 	fix := remedy(a, failure)
 	fix.Summary = cmp.Or(fix.Summary, failure.Fix)
 	if a.Job != nil && !a.Job.Running() && failure.Remedy != replication.Reinitialize {
-		fix.SQL = strings.TrimSpace(fix.SQL + "\n" + checks.On(a.RunsOn()+", once that is mended", checks.StartJob(a.Job.Name)))
+		fix.SQL = strings.TrimSpace(fix.SQL + "\n" + checks.On(a.RunsOn()+", once that is mended", admin.StartJob(a.Job.Name)))
 	}
 	return fix
 }
@@ -140,7 +141,7 @@ func remedy(a *replication.Agent, failure *replication.Failure) checks.Fix {
 			Caution: "Making a snapshot reads the published tables and takes locks on them.",
 		}
 	case r == replication.SetOwner && (delivers || a.Kind == facts.LogReaderAgent):
-		return checks.SetOwner(cmp.Or(a.Subscriber, checks.Reached(a.Distributor, a.Publisher)), "")
+		return admin.SetOwner(cmp.Or(a.Subscriber, a.Distributor.Reached(a.Publisher)), "")
 	case r == replication.SetJobOwner && a.JobName() != "":
 		return checks.Fix{
 			SQL:     checks.On(a.RunsOn(), "EXEC msdb.dbo.sp_update_job @job_name = "+tsql.QuoteString(a.JobName())+", @owner_login_name = N'sa';"),
@@ -165,7 +166,7 @@ func forEachPublication(a *replication.Agent, procedure, moreArguments string) s
 	if len(calls) == 0 {
 		return ""
 	}
-	return checks.AtPublisher(a.Distributor, a.Publisher, calls...)
+	return admin.AtPublisher(a.Distributor, a.Publisher, calls...)
 }
 
 // browse shows one command. Unbounded, sp_browsereplcmds would read the whole table. It takes a seqno's first ten bytes.
@@ -174,20 +175,16 @@ func browse(a *replication.Agent, seqno facts.Seqno, command int64) string {
 	if command > 0 {
 		call += fmt.Sprintf(", @command_id = %d", command)
 	}
-	return atDistributor(a.Distributor, call+";")
+	return checks.In(a.Distributor.Name, call+";")
 }
 
 // readMessage shows an error's whole text, which a report leaves out because it can quote a row.
 func readMessage(a *replication.Agent, failure *replication.Failure) string {
 	switch {
 	case failure.ID != 0:
-		return atDistributor(a.Distributor, fmt.Sprintf("SELECT time, error_code, error_text FROM dbo.MSrepl_errors WHERE id = %d;", failure.ID))
+		return checks.In(a.Distributor.Name, fmt.Sprintf("SELECT time, error_code, error_text FROM dbo.MSrepl_errors WHERE id = %d;", failure.ID))
 	case a.JobName() != "":
-		return checks.On(a.RunsOn(), "EXEC msdb.dbo.sp_help_jobhistory @job_name = "+tsql.QuoteString(a.JobName())+", @mode = 'FULL';")
+		return checks.On(a.RunsOn(), admin.JobHistory(a.JobName()))
 	}
 	return ""
-}
-
-func atDistributor(d *replication.Distributor, lines ...string) string {
-	return checks.On(d.Name.Server, checks.Script(d.Name.Database, lines...))
 }

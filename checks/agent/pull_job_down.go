@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
-	"replcheck/internal/tsql"
 )
 
 var pullJobDown = checks.Check{
@@ -55,12 +55,12 @@ func judgePullJob(p *checks.Pass, job *facts.Job) {
 		f.Evidence = append(errorEvidence(failure), checks.Time("last_failure", failed.Ended()))
 		f.Fix = checks.Fix{
 			Summary: failure.Fix,
-			SQL:     checks.On(p.Server.Name, "EXEC msdb.dbo.sp_help_jobhistory @job_name = "+tsql.QuoteString(job.Name)+", @mode = N'FULL';"),
+			SQL:     checks.On(p.Server.Name, admin.JobHistory(job.Name)),
 		}
 	case job.Switches.Continuous && !job.Running() && p.Server.Now.Sub(job.Stopped) >= replication.Heartbeat:
 		f.Severity, f.About = checks.Warning, []checks.Subject{checks.AboutJobHost(p.Server.Name)}
 		f.Title = fmt.Sprintf("The pull agent's job %s should run continuously, and is not running", job.Name)
-		f.Fix = checks.Fix{Summary: "Unless it was stopped on purpose, start it.", SQL: checks.On(p.Server.Name, checks.StartJob(job.Name))}
+		f.Fix = checks.Fix{Summary: "Unless it was stopped on purpose, start it.", SQL: checks.On(p.Server.Name, admin.StartJob(job.Name))}
 	default:
 		return
 	}

@@ -90,7 +90,7 @@ func reportUnclaimed(p *checks.Pass, accounted map[int64]bool) {
 		Evidence: checks.Evidence{checks.List("errors", tallies)},
 		Fix: checks.Fix{
 			Summary: "Read the messages, and act if they recur.",
-			SQL:     atDistributor(d, "SELECT TOP (100) time, error_code, error_text FROM dbo.MSrepl_errors ORDER BY id DESC;"),
+			SQL:     checks.In(d.Name, "SELECT TOP (100) time, error_code, error_text FROM dbo.MSrepl_errors ORDER BY id DESC;"),
 		},
 		Size: float64(total),
 	})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
@@ -57,7 +58,7 @@ func judgeTokens(p *checks.Pass, a *replication.Agent) {
 			Evidence: checks.Evidence{checks.Time("posted", publication.NewestToken.Posted), checks.Seconds("waited_seconds", waited).DataOnly()},
 			Fix: checks.Fix{
 				Summary: fmt.Sprintf("Look into the %s. If it is healthy, post a new token and watch it in Replication Monitor.", a.KindName()),
-				SQL: checks.AtPublisher(a.Distributor, a.Publisher,
+				SQL: admin.AtPublisher(a.Distributor, a.Publisher,
 					"EXEC sys.sp_posttracertoken @publication = "+tsql.QuoteString(publication.Name)+";"),
 			},
 			Key:   []string{publication.Name},

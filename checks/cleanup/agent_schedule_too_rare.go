@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -71,7 +72,7 @@ func judgeSchedule(p *checks.Pass, w *replication.Watermark, agent *replication.
 		},
 		Fix: checks.Fix{
 			Summary: "Also schedule this agent hourly. It delivers only what is new.",
-			SQL:     checks.On(agent.RunsOn(), scheduleEvery(agent.Job.Name, 60)), Caution: hourlyCaution(agent),
+			SQL:     checks.On(agent.RunsOn(), admin.ScheduleEvery(agent.Job.Name, 60)), Caution: hourlyCaution(agent),
 		},
 	}
 	if next, scheduled := agent.Timetable().Next(agent.JobHost.Now); scheduled {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
@@ -98,7 +99,7 @@ func behindFinding(w *replication.Watermark, job *facts.Job) checks.Finding {
 		f.Detail = "No agent and no retention holds these transactions. They wait for the job's next run."
 		f.Fix = checks.Fix{
 			Summary: "Run the job every ten minutes, as it was installed.",
-			SQL:     checks.On(d.Name.Server, scheduleEvery(job.Name, 10)), Caution: largeFirstCleanup,
+			SQL:     checks.On(d.Name.Server, admin.ScheduleEvery(job.Name, 10)), Caution: largeFirstCleanup,
 		}
 	}
 	return f

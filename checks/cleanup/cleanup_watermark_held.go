@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -210,7 +211,7 @@ func blameBackup(f *checks.Finding, w *replication.Watermark) {
 	f.Evidence = checks.Evidence{checks.Text("holder", name).Saying(name + " (allow_initialize_from_backup)")}
 	f.Fix = checks.Fix{
 		Summary: "Add the subscription that the backup was taken for. If none is coming, turn the option off.",
-		SQL:     checks.AtPublisher(w.Distributor, w.Database.Name, checks.ChangePublication(name, "allow_initialize_from_backup", "false")),
+		SQL:     admin.AtPublisher(w.Distributor, w.Database.Name, admin.ChangePublication(name, "allow_initialize_from_backup", "false")),
 		Caution: "No backup taken so far could then initialize a subscriber. " + largeFirstCleanup,
 	}
 	if w.BackupHolder.PeerToPeer {

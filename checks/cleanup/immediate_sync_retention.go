@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -49,8 +50,8 @@ func immediateSyncFinding(p *checks.Pass, w *replication.Watermark) checks.Findi
 	for _, publication := range publications {
 		names = append(names, publication.Name)
 		statements = append(statements,
-			checks.ChangePublication(publication.Name, "allow_anonymous", "false"),
-			checks.ChangePublication(publication.Name, "immediate_sync", "false"))
+			admin.ChangePublication(publication.Name, "allow_anonymous", "false"),
+			admin.ChangePublication(publication.Name, "immediate_sync", "false"))
 	}
 	culprit := "immediate_sync on " + words.List(names)
 	if len(names) == 0 {
@@ -64,7 +65,7 @@ func immediateSyncFinding(p *checks.Pass, w *replication.Watermark) checks.Findi
 		Evidence: checks.Evidence{checks.List("publications", names), checks.Seconds("retention_seconds", w.Retains())},
 		Fix: checks.Fix{
 			Summary: "Turn off allow_anonymous, and then immediate_sync.",
-			SQL:     checks.AtPublisher(d, w.Database.Name, statements...),
+			SQL:     admin.AtPublisher(d, w.Database.Name, statements...),
 			Caution: "Each new or reinitialized subscriber will then need a new snapshot. " + largeFirstCleanup,
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
@@ -111,18 +112,18 @@ func (u upkeep) fix(f fault) checks.Fix {
 			fmt.Sprintf("EXEC msdb.dbo.sp_add_job @job_name = %s;", name),
 			fmt.Sprintf("EXEC msdb.dbo.sp_add_jobstep @job_name = %s, @step_name = N'Run agent.', @database_name = %s,\n    @command = %s;",
 				name, tsql.QuoteString(u.database), tsql.QuoteString(u.command)),
-			scheduleEvery(u.stockName, u.everyMinutes),
+			admin.ScheduleEvery(u.stockName, u.everyMinutes),
 			fmt.Sprintf("EXEC msdb.dbo.sp_add_jobserver @job_name = %s;", name))
 	}
 	name := u.job.Name
-	history := fmt.Sprintf("EXEC msdb.dbo.sp_help_jobhistory @job_name = %s, @mode = N'FULL';", tsql.QuoteString(name))
+	history := admin.JobHistory(name)
 	switch f {
 	case disabled:
-		return on("Enable the job, unless it was disabled for work that is still going on.", checks.EnableJob(name))
+		return on("Enable the job, unless it was disabled for work that is still going on.", admin.EnableJob(name))
 	case unscheduled:
-		return on("Give the job a schedule, unless another scheduler starts it.", scheduleEvery(name, u.everyMinutes))
+		return on("Give the job a schedule, unless another scheduler starts it.", admin.ScheduleEvery(name, u.everyMinutes))
 	case late:
-		return on("Start the job, and find out why SQL Server Agent has not run it to the end.", checks.StartJob(name), history)
+		return on("Start the job, and find out why SQL Server Agent has not run it to the end.", admin.StartJob(name), history)
 	}
 	message := u.failure().Message
 	switch info := replication.Explain(message.Number); {

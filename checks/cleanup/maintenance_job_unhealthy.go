@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 )
@@ -79,7 +80,7 @@ func dutiesOf(p *checks.Pass) []duty {
 	}
 	if distributes || publishes {
 		expiry := duty{
-			upkeep: upkeep{stockName: "Expired subscription clean up", command: "EXEC sys.sp_expired_subscription_cleanup", database: "master", everyMinutes: minutesInDay},
+			upkeep: upkeep{stockName: "Expired subscription clean up", command: "EXEC sys.sp_expired_subscription_cleanup", database: "master", everyMinutes: admin.Daily},
 			role:   facts.ExpiryCleanupJob,
 			work:   "expired subscription cleanup job",
 			harm:   "Abandoned subscriptions are never removed, and can hold cleanup for ever.",

@@ -1,12 +1,9 @@
 package cleanup
 
 import (
-	"fmt"
-
 	"replcheck/checks"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
-	"replcheck/internal/tsql"
 	"replcheck/internal/words"
 )
 
@@ -31,18 +28,6 @@ func keptCommands(w *replication.Watermark) (n int64, phrase string) {
 	}
 	return n, "about " + words.Plural(n, "command")
 }
-
-// scheduleEvery is the statement that has a job start at an interval, besides its other schedules.
-func scheduleEvery(job string, minutes int) string {
-	name, when := fmt.Sprintf("Every %d minutes", minutes), fmt.Sprintf("@freq_subday_type = 4, @freq_subday_interval = %d", minutes)
-	if minutes == minutesInDay {
-		name, when = "Daily", "@active_start_time = 10000"
-	}
-	return fmt.Sprintf("EXEC msdb.dbo.sp_add_jobschedule @job_name = %s,\n    @name = N'%s', @freq_type = 4, @freq_interval = 1,\n    %s;",
-		tsql.QuoteString(job), name, when)
-}
-
-const minutesInDay = 24 * 60
 
 // hourlyCaution is the cost of running a Distribution Agent more often.
 func hourlyCaution(agent *replication.Agent) string {

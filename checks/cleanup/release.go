@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 )
@@ -57,9 +58,9 @@ func startFix(agents []*replication.Agent) checks.Fix {
 		case job == "":
 			fix.Summary += fmt.Sprintf(" The job for %s was not found: look on %s.", agent.Label(), agent.RunsOn())
 		case agent.Mode == replication.Continuous || runsOften(agent):
-			scripts = append(scripts, checks.StartAgent(agent))
+			scripts = append(scripts, admin.StartAgent(agent))
 		default:
-			scripts = append(scripts, checks.StartAgent(agent), scheduleEvery(job, 60))
+			scripts = append(scripts, admin.StartAgent(agent), admin.ScheduleEvery(job, 60))
 		}
 	}
 	fix.SQL = strings.Join(scripts, "\n")

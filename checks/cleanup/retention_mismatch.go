@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -47,8 +48,8 @@ var retentionMismatch = checks.Check{
 				Detail: fmt.Sprintf("Cleanup goes by the job's step. A subscription can be deactivated once a change has waited %s.", words.Duration(r.Deactivation)),
 				Fix: checks.Fix{
 					Summary: "Set both to the values that you mean, and check that the job's step has followed. The longer maximum is the safe one.",
-					SQL: checks.On(d.Name.Server, checks.ChangeRetention(d, "max_distretention", longest),
-						checks.ChangeRetention(d, "min_distretention", replication.Hours(max(r.Passed.Min, r.Configured.Min)))),
+					SQL: checks.On(d.Name.Server, admin.ChangeRetention(d, "max_distretention", longest),
+						admin.ChangeRetention(d, "min_distretention", replication.Hours(max(r.Passed.Min, r.Configured.Min)))),
 				},
 			}))
 		case r.Max < p.Duration(shortRetention):
@@ -57,7 +58,7 @@ var retentionMismatch = checks.Check{
 				Detail: "One outage overnight is then a reinitialization. Without immediate_sync, a short maximum saves no space while the agents keep up.",
 				Fix: checks.Fix{
 					Summary: "Raise the maximum retention to cover the longest outage that you want to survive.",
-					SQL:     checks.On(d.Name.Server, checks.ChangeRetention(d, "max_distretention", max(72*time.Hour, p.Duration(shortRetention)))),
+					SQL:     checks.On(d.Name.Server, admin.ChangeRetention(d, "max_distretention", max(72*time.Hour, p.Duration(shortRetention)))),
 					Caution: "A database with an immediate_sync publication will keep its commands that much longer.",
 				},
 			}))
@@ -68,7 +69,7 @@ var retentionMismatch = checks.Check{
 				Detail:   "That lets a subscriber be restored from a backup of that age. If none ever is, it only costs space.",
 				Fix: checks.Fix{
 					Summary: "Unless it is there for that, set the minimum retention back to 0.",
-					SQL:     checks.On(d.Name.Server, checks.ChangeRetention(d, "min_distretention", 0)),
+					SQL:     checks.On(d.Name.Server, admin.ChangeRetention(d, "min_distretention", 0)),
 					Caution: "A subscriber that is restored from a backup will then need reinitializing. " + largeFirstCleanup,
 				},
 			}))

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
-	"replcheck/internal/tsql"
 )
 
 var retentionInfinite = checks.Check{
@@ -52,13 +52,9 @@ func retentionScript(p *checks.Pass, publication *facts.MergePublication) string
 			days = max(days, math.Ceil(2*p.Server.Now.Sub(replica.LastSync).Hours()/24))
 		}
 	}
-	set := func(property, value string) string {
-		return fmt.Sprintf("EXEC sys.sp_changemergepublication @publication = %s, @property = N'%s', @value = N'%s';",
-			tsql.QuoteString(publication.Name), property, value)
-	}
-	script := []string{set("retention", fmt.Sprintf("%.0f", days))}
+	script := []string{admin.ChangeMergePublication(publication.Name, "retention", fmt.Sprintf("%.0f", days))}
 	if publication.RetentionUnit != facts.Days {
-		script = append([]string{set("retention_period_unit", string(facts.Days))}, script...)
+		script = append([]string{admin.ChangeMergePublication(publication.Name, "retention_period_unit", string(facts.Days))}, script...)
 	}
 	return checks.Script(p.Database.Name, script...)
 }

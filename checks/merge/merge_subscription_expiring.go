@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
@@ -88,7 +89,7 @@ func expiryFinding(p *checks.Pass, publication *facts.MergePublication, replica 
 	if refused {
 		f.About = []checks.Subject{checks.AboutError(int(agent.Failure().Number()), agent.Subscriber)}
 	} else if agent != nil {
-		f.About, f.Fix.SQL = []checks.Subject{checks.AboutItself(agent)}, checks.StartAgent(agent)
+		f.About, f.Fix.SQL = []checks.Subject{checks.AboutItself(agent)}, admin.StartAgent(agent)
 	}
 	if left > 0 {
 		return f

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
-	"replcheck/internal/tsql"
 )
 
 var ddlNotReplicated = checks.Check{
@@ -27,18 +27,18 @@ var ddlNotReplicated = checks.Check{
 		}
 		for _, publication := range p.Database.Publications {
 			if !publication.ReplicatesDDL && !publication.SnapshotOnly && !publication.NonSQLSubscribers {
-				p.Report(ddlFinding(p, publication.Name, "sp_changepublication"))
+				p.Report(ddlFinding(p, publication.Name, admin.ChangePublication))
 			}
 		}
 		for _, publication := range p.Database.MergePublications {
 			if publication.Own && !publication.ReplicatesDDL {
-				p.Report(ddlFinding(p, publication.Name, "sp_changemergepublication"))
+				p.Report(ddlFinding(p, publication.Name, admin.ChangeMergePublication))
 			}
 		}
 	},
 }
 
-func ddlFinding(p *checks.Pass, publication, procedure string) checks.Finding {
+func ddlFinding(p *checks.Pass, publication string, change func(publication, property, value string) string) checks.Finding {
 	return checks.Finding{
 		Title: fmt.Sprintf("The publication %s does not replicate schema changes", publication),
 		Detail: "A column that is added at the publisher never reaches subscribers, and one that is widened stops the agent " +
@@ -47,8 +47,7 @@ func ddlFinding(p *checks.Pass, publication, procedure string) checks.Finding {
 		Evidence: checks.Evidence{checks.Flag("replicate_ddl", false)},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Unless subscribers' schemas are deployed separately, turn the option on at %s.", p.Server.Name),
-			SQL: checks.Script(p.Database.Name,
-				fmt.Sprintf("EXEC sys.%s @publication = %s, @property = N'replicate_ddl', @value = N'1';", procedure, tsql.QuoteString(publication))),
+			SQL:     checks.Script(p.Database.Name, change(publication, "replicate_ddl", "1")),
 			Caution: "Changes that were made while it was off are not sent. Compare the schemas first.",
 		},
 	}

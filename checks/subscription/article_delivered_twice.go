@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
@@ -138,7 +139,7 @@ func (o *overlap) finding() checks.Finding {
 		Evidence: checks.Evidence{checks.Text("publisher", agent.Publisher.String()), checks.List("publications", names), checks.List("tables", tables)},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Drop the articles from one subscription, such as the newer, %s. Then validate the tables.", names[1]),
-			SQL:     checks.AtPublisher(agent.Distributor, agent.Publisher, statements...),
+			SQL:     admin.AtPublisher(agent.Distributor, agent.Publisher, statements...),
 			Caution: "Do this only if the other article carries all the rows and columns: two with different filters can be deliberate. " +
 				"Undoing it takes a new snapshot.",
 		},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
@@ -53,7 +54,7 @@ func notSubscribedFinding(agent *replication.Agent, publication *facts.Distribut
 	if publication.ImmediateSync {
 		caution += " With immediate_sync, the snapshot is of every article."
 	}
-	scripts := append([]string{checks.AtPublisher(agent.Distributor, agent.Publisher, statement)}, startSnapshots(agent.Distributor, publication)...)
+	scripts := append([]string{admin.AtPublisher(agent.Distributor, agent.Publisher, statement)}, startSnapshots(agent.Distributor, publication)...)
 	f := checks.Finding{
 		Title:  fmt.Sprintf("%s does not get %s of the publication %s", agent.Subscriber, words.Plural(len(names), "article"), publication.Name),
 		Detail: "An article that is added to a publication is not added to its existing subscriptions, and no agent reports that.",

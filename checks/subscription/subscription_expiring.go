@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -76,8 +77,8 @@ func expiringFinding(agent *replication.Agent, publication *facts.DistributedPub
 		Fix: checks.Fix{
 			Summary: advice + " If it is meant to run this seldom, lengthen the publication's retention.",
 			SQL: strings.Join(append(scripts,
-				checks.AtPublisher(agent.Distributor, agent.Publisher,
-					checks.Comment("Only if it is meant to run this seldom"), checks.ChangePublication(publication.Name, "retention", longer))), "\n"),
+				admin.AtPublisher(agent.Distributor, agent.Publisher,
+					checks.Comment("Only if it is meant to run this seldom"), admin.ChangePublication(publication.Name, "retention", longer))), "\n"),
 			Caution: "A longer retention also lets an abandoned subscription hold cleanup for longer.",
 		},
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -85,7 +86,7 @@ func nearDeactivationFinding(agent *replication.Agent, severity checks.Severity,
 		}, agentEvidence(agent)...),
 		Fix: checks.Fix{
 			Summary: advice + " If it cannot catch up in time, raise the maximum retention first.",
-			SQL:     strings.Join(append(scripts, checks.On(d.Name.Server+", only to buy time", checks.ChangeRetention(d, "max_distretention", longer))), "\n"),
+			SQL:     strings.Join(append(scripts, checks.On(d.Name.Server+", only to buy time", admin.ChangeRetention(d, "max_distretention", longer))), "\n"),
 			Caution: "The distribution database needs room for the longer retention. Set it back afterwards.",
 		},
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 )
@@ -46,8 +47,8 @@ func publicationsWith(agent *replication.Agent, statuses ...facts.SubscriptionSt
 // startSnapshots is the scripts that make a new snapshot of each publication.
 func startSnapshots(d *replication.Distributor, publications ...*facts.DistributedPublication) (scripts []string) {
 	for _, publication := range publications {
-		if agent := d.SnapshotAgent(publication); agent != nil && checks.StartAgent(agent) != "" {
-			scripts = append(scripts, checks.StartAgent(agent))
+		if agent := d.SnapshotAgent(publication); agent != nil && admin.StartAgent(agent) != "" {
+			scripts = append(scripts, admin.StartAgent(agent))
 		}
 	}
 	return scripts
@@ -109,7 +110,7 @@ func wakeAgent(agent *replication.Agent) (advice string, scripts []string) {
 		}
 		return "Find out what holds the agent up, such as blocking at the subscriber.", nil
 	}
-	if script := checks.StartAgent(agent); script != "" {
+	if script := admin.StartAgent(agent); script != "" {
 		scripts = append(scripts, script)
 	}
 	return "Run the agent on " + agent.RunsOn() + " now.", scripts

@@ -182,7 +182,7 @@ func replicaFix(p *checks.Pass, r lateReplica) checks.Fix {
 			where = p.Server.Name
 		}
 		fix.Summary = fmt.Sprintf("Read in the error log of %s why data movement was suspended, mend that, and resume it there.", where)
-		fix.SQL = checks.On(where, checks.Script("master", "ALTER DATABASE "+tsql.QuoteName(p.Database.Name)+" SET HADR RESUME;"))
+		fix.SQL = checks.In(facts.DatabaseName{Server: where, Database: "master"}, "ALTER DATABASE "+tsql.QuoteName(p.Database.Name)+" SET HADR RESUME;")
 	case r.stopped():
 		fix.Summary = fmt.Sprintf("Bring %s back. If it will stay down, remove it from the availability group %s.", r.Server, p.Database.Availability.Group)
 		cautions = append(cautions, "A replica that is removed protects nothing until it has been added and seeded again.")

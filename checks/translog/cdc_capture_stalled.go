@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
@@ -204,14 +205,14 @@ func captureFix(p *checks.Pass, stall *captureStall) checks.Fix {
 		script = []string{"EXEC sys.sp_cdc_add_job @job_type = N'capture';"}
 	case jobDisabled:
 		summary = "Find out why the job was disabled, then enable and start it on %s."
-		script = []string{checks.EnableJob(stall.job.Name), checks.StartJob(stall.job.Name)}
+		script = []string{admin.EnableJob(stall.job.Name), admin.StartJob(stall.job.Name)}
 	case jobRetrying, jobStuck:
 		summary = "On %s, read the capture's errors and its latest scans, and look for a session that blocks it."
 		script = []string{readErrors, "SELECT TOP (5) start_time, end_time, scan_phase, error_count, tran_count, command_count",
 			"FROM sys.dm_cdc_log_scan_sessions WHERE session_id > 0 ORDER BY session_id DESC;"}
 	default:
 		summary = "Start the capture job on %s, and read in its history and in sys.dm_cdc_errors why it stopped."
-		script = []string{readErrors, checks.StartJob(stall.job.Name)}
+		script = []string{readErrors, admin.StartJob(stall.job.Name)}
 	}
 	summary = fmt.Sprintf(summary, p.Server.Name)
 	if ownerIsMissing(db) {

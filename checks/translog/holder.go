@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/checks/opentran"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
@@ -155,7 +156,7 @@ func heldWithReaderUnseen(p *checks.Pass, listed bool) holder {
 		return holder{
 			cause: readerCause, headline: "is held for its Log Reader, which cannot run in a database that no login owns",
 			detail: "The Log Reader runs as dbo, and fails with error 15517 if the owner is no login. That is common after a restore.",
-			fix:    checks.SetOwner(p.Server.NameOf(db), "Give the database an owner that exists, then start the Log Reader."),
+			fix:    admin.SetOwner(p.Server.NameOf(db), "Give the database an owner that exists, then start the Log Reader."),
 		}
 	case db.IsSyncWithBackup:
 		return heldForBackup(p.Server.NameOf(db))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"replcheck/checks"
+	"replcheck/checks/admin"
 	"replcheck/internal/tsql"
 )
 
@@ -20,7 +21,7 @@ func heldBySnapshotPublication(p *checks.Pass) holder {
 	var script []string
 	for _, publication := range p.Database.Publications {
 		if publication.ReplicatesDDL {
-			script = append(script, "EXEC sys.sp_changepublication @publication = "+tsql.QuoteString(publication.Name)+", @property = N'replicate_ddl', @value = N'0';")
+			script = append(script, admin.ChangePublication(publication.Name, "replicate_ddl", "0"))
 		}
 	}
 	h.fix.SQL = checks.Script(p.Database.Name, append(script,

@@ -3,6 +3,7 @@
 package replication
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -189,6 +190,12 @@ func (d *Distributor) RedirectOf(published facts.DatabaseName) string {
 		}
 	}
 	return ""
+}
+
+// Reached is a published database under the name that finds it after a failover: its listener's, if it has been redirected to one.
+func (d *Distributor) Reached(published facts.DatabaseName) facts.DatabaseName {
+	published.Server = cmp.Or(d.RedirectOf(published), published.Server)
+	return published
 }
 
 // AgentsOf lists the agents of one published database.

@@ -1,34 +1,29 @@
-package checks
+package admin
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
+	"replcheck/checks"
 	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/tsql"
 )
 
-// In is a fix's SQL for one database of any server.
-func In(db facts.DatabaseName, lines ...string) string {
-	return On(db.Server, Script(db.Database, lines...))
-}
-
-// AtPublisher is In for a published database, at its listener if it has been redirected to one.
+// AtPublisher is checks.In for a published database, at its listener if it has been redirected to one.
 func AtPublisher(d *replication.Distributor, published facts.DatabaseName, lines ...string) string {
-	return In(Reached(d, published), lines...)
-}
-
-// Reached is a published database under the name that finds it after a failover: its listener's, if it has been redirected to one.
-func Reached(d *replication.Distributor, published facts.DatabaseName) facts.DatabaseName {
-	published.Server = cmp.Or(d.RedirectOf(published), published.Server)
-	return published
+	return checks.In(d.Reached(published), lines...)
 }
 
 // ChangePublication is the statement that sets a property of a transactional or snapshot publication.
 func ChangePublication(publication, property, value string) string {
 	return fmt.Sprintf("EXEC sys.sp_changepublication @publication = %s, @property = %s, @value = %s;",
+		tsql.QuoteString(publication), tsql.QuoteString(property), tsql.QuoteString(value))
+}
+
+// ChangeMergePublication is the statement that sets a property of a merge publication.
+func ChangeMergePublication(publication, property, value string) string {
+	return fmt.Sprintf("EXEC sys.sp_changemergepublication @publication = %s, @property = %s, @value = %s;",
 		tsql.QuoteString(publication), tsql.QuoteString(property), tsql.QuoteString(value))
 }
 
@@ -39,10 +34,10 @@ func ChangeRetention(d *replication.Distributor, property string, retention time
 }
 
 // SetOwner is the fix for a database that no login owns.
-func SetOwner(db facts.DatabaseName, summary string) Fix {
-	return Fix{
+func SetOwner(db facts.DatabaseName, summary string) checks.Fix {
+	return checks.Fix{
 		Summary: summary,
-		SQL:     On(db.Server, "ALTER AUTHORIZATION ON DATABASE::"+tsql.QuoteName(db.Database)+" TO [sa];"),
+		SQL:     checks.On(db.Server, "ALTER AUTHORIZATION ON DATABASE::"+tsql.QuoteName(db.Database)+" TO [sa];"),
 		Caution: "Any login that exists will do. If the database is TRUSTWORTHY, choose one that is not a sysadmin.",
 	}
 }
