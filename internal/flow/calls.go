@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"replcheck/internal/facts"
 	"replcheck/internal/tsql"
@@ -245,25 +244,11 @@ func (r *run) worthEntering(module *facts.Module, args []argument, call *tsql.Ex
 		switch constant := arg.Value.has(Number) || arg.Value.has(Text); {
 		case constant && len(module.Text) < largeModule: // it may be a row's next state, or a piece of SQL
 			matter |= takesRows | executesText
-		case slices.ContainsFunc(arg.Value.terms, r.mayBeCode):
+		case slices.ContainsFunc(arg.Value.terms, r.library.mayBeCode):
 			matter |= executesText
 		}
 	}
 	return r.library.traitsOf(module)&matter != 0
-}
-
-// mayBeCode tells a string that is more than an option: it has several words, or names an object.
-func (r *run) mayBeCode(t Term) bool {
-	if t.Kind != Text {
-		return false
-	}
-	text, known := t.Constant()
-	name, err := tsql.ParseName(text)
-	if !known || err != nil {
-		return !known || strings.ContainsFunc(strings.TrimSpace(text), unicode.IsSpace)
-	}
-	found := r.resolve(name)
-	return found.table != nil || found.module != nil
 }
 
 // carriesData reports whether an argument may take rows or a counter from or to the traced module.

@@ -37,6 +37,7 @@ func TestCodeThatIsNotFollowedLeavesAGap(t *testing.T) {
 		"growing by REPLACE": {withText + strings.Repeat("SET @s = REPLACE(@s, ' ', '    ')\n", 80) + "EXEC (@s)", flow.Failed, "grows past the limit"},
 		"self-executing string": {
 			withText + "SET @s = 'EXEC sp_executesql @s, N''@s nvarchar(max)'', @s' EXEC sp_executesql @s, N'@s nvarchar(max)', @s", flow.Limited, "nested more than 32"},
+		"many jumps":        {withText + ladder(1500, "DECLARE @v%d int l%[1]d: SET @v%[1]d = @p IF @p = 1 GOTO l%d"), flow.Failed, "too many loops and jumps"},
 		"many forms":        {withText + "SET @s = CASE @p " + ladder(40, "WHEN %d THEN 'PRINT %d'") + "END EXEC (@s)", flow.Limited, "forms of its dynamic SQL"},
 		"broken string":     {withText + "EXEC ('SELECT FROM')", flow.Failed, "could not be parsed"},
 		"text from outside": {withText + "EXEC (@text)", flow.RunTime, "only at run time"},

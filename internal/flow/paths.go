@@ -51,8 +51,16 @@ func (e *exit) add(session Session) {
 func (r *run) jump(e *exit) {
 	if !r.dead {
 		e.add(r.session)
+		r.countMerges(len(e.bindings))
 	}
 	r.dead = true
+}
+
+// countMerges counts the work of bringing paths together, which can grow as jumps times variables.
+func (r *run) countMerges(work int) {
+	if r.mergeBudget -= work; r.mergeBudget < 0 {
+		r.gap(Gap{Kind: Failed, At: Site{code: codeOf(r.trace.Module)}, Reason: "it has too many loops and jumps over too many variables to follow"})
+	}
 }
 
 // arrive continues from e, together with the current path.
@@ -220,6 +228,7 @@ func (r *run) assignedIn(stmts []tsql.Stmt, span tsql.Span) []*variable {
 	var assigned []*variable
 	serial := r.nextSerial()
 	tsql.WalkStmts(stmts, func(stmt tsql.Stmt) bool {
+		r.countMerges(1)
 		at := stmt.Pos()
 		if span.Contains(at) {
 			r.eachTarget(stmt, func(name string) {

@@ -20,6 +20,8 @@ const (
 	// dynamicBytesPerByte for each byte of its own text.
 	MaxDynamicBytes     = 4 << 20
 	dynamicBytesPerByte = 16
+	// maxMerges is how many values one module may bring together at the ends of loops and at labels, beyond one for each byte.
+	maxMerges = 1 << 20
 	// MaxVariants is how many forms of one conditionally built string are read.
 	MaxVariants = 16
 )
@@ -91,6 +93,7 @@ func (l *library) trace(module *facts.Module, allowance int, agent bool) (result
 	r := &run{
 		schema: l.schema, library: l, trace: result, agent: agent,
 		dynamicBudget: paidBytes + dynamicBytesPerByte*len(module.Text),
+		mergeBudget:   maxMerges + len(module.Text),
 	}
 	// A bug met in one module must not cost the findings in the others.
 	defer func() {

@@ -31,6 +31,7 @@ type run struct {
 	fallible      int // statements run that may raise an error and need leave no step
 	called        map[*facts.Module]bool
 	dynamicBudget int
+	mergeBudget   int
 	holes         []Value
 	pieces        []piece // room in which to spell
 	spelt         int32

@@ -14,7 +14,7 @@ func (r *run) statements(stmts []tsql.Stmt) {
 }
 
 func (r *run) execute(stmt tsql.Stmt) {
-	if stmt == nil || r.dead && !holdsLabel(stmt) {
+	if stmt == nil || r.mergeBudget < 0 || r.dead && !holdsLabel(stmt) {
 		return
 	}
 	r.statement = statement{stmt: stmt}

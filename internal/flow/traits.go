@@ -30,16 +30,20 @@ var traitWords = map[string]traits{
 	"sp_executesql": executesText,
 }
 
+// beforeTables are the words after which a statement reads or writes a table.
+var beforeTables = []string{"from", "join", "using", "into", "insert", "update", "delete", "merge"}
+
 // library is what the traces of one schema share. It is filled as they ask.
 type library struct {
 	schema *facts.Schema
 	costs  sync.Map // by module
 
-	mutex sync.Mutex
-	words map[string]*word
+	listed sync.Once
+	words  map[string]*word
+	mutex  sync.Mutex // guards the entries of words
 }
 
-// word stands for all the columns, modules and synonyms of one name.
+// word stands for all the tables, version columns, modules and synonyms of one name.
 type word struct {
 	traits  traits
 	modules []*facts.Module
@@ -52,9 +56,14 @@ func isWordBreak(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_@#$", r)
 }
 
-// named is the entry for a name. One of several words goes by its longest.
+// keyOf is the word that a name goes by: its longest, if it has several.
+func keyOf(name string) string {
+	fields := append(strings.FieldsFunc(name, isWordBreak), "")
+	return strings.ToLower(slices.MaxFunc(fields, func(a, b string) int { return len(a) - len(b) }))
+}
+
 func (l *library) named(name string) *word {
-	key := strings.ToLower(slices.MaxFunc(append(strings.FieldsFunc(name, isWordBreak), ""), func(a, b string) int { return len(a) - len(b) }))
+	key := keyOf(name)
 	if l.words[key] == nil {
 		l.words[key] = &word{}
 	}
@@ -67,6 +76,7 @@ func (l *library) listWords() {
 		l.named(text).traits = traits
 	}
 	for _, table := range l.schema.Tables {
+		l.named(table.Name.Name)
 		for _, column := range table.Columns {
 			if column.Type == "binary" || column.IsRowversion() || column.CastOf != "" && table.HoldsRowversion(column.Name) {
 				l.named(column.Name).traits |= handlesVersions
@@ -85,15 +95,23 @@ func (l *library) listWords() {
 	}
 }
 
+// mayBeCode tells a string that may be SQL that matters, or an object's name, from an option or a message.
+func (l *library) mayBeCode(t Term) bool {
+	if t.Kind != Text {
+		return false
+	}
+	l.listed.Do(l.listWords)
+	text, known := t.Constant()
+	return !known || slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(text), isWordBreak), func(field string) bool { return l.words[field] != nil })
+}
+
 func (l *library) traitsOf(module *facts.Module) traits {
+	l.listed.Do(l.listWords)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.words == nil {
-		l.listWords()
-	}
-	start := &word{modules: []*facts.Module{module}}
-	if module.Definition() != nil {
-		start = l.named(module.Name.Name)
+	start := l.words[keyOf(module.Name.Name)]
+	if start == nil || module.Definition() == nil {
+		start = &word{modules: []*facts.Module{module}}
 	}
 	if start.read {
 		return start.traits
@@ -116,13 +134,21 @@ func (l *library) traitsOf(module *facts.Module) traits {
 
 // read gives a word the traits of its own modules, and returns the words in them that are still to be read.
 func (l *library) read(w *word) (unread []*word) {
-	var created map[string]bool
+	var (
+		created = map[string]bool{}
+		before  [2]string // the last word, and the one before
+	)
 	scan := func(text string) {
 		for field := range strings.FieldsFuncSeq(text, isWordBreak) {
 			field = strings.ToLower(field)
-			if field[0] == '#' && !created[field] {
+			switch {
+			case field[0] != '#':
+			case before == [2]string{"table", "create"}:
+				created[field] = true
+			case !created[field] && slices.Contains(beforeTables, before[0]):
 				w.traits |= sharesTemp
 			}
+			before = [2]string{field, before[0]}
 			used := l.words[field]
 			if used == nil {
 				continue
@@ -151,7 +177,7 @@ func (l *library) read(w *word) (unread []*word) {
 	return unread
 }
 
-// statementTraits finds what words alone do not show, and the temporary tables that a module creates.
+// statementTraits finds what words alone do not show, and the tables that SELECT INTO creates.
 func statementTraits(module *facts.Module) (found traits, created map[string]bool) {
 	created = map[string]bool{}
 	if definition := module.Definition(); definition != nil && slices.ContainsFunc(definition.Params, func(param *tsql.VarDecl) bool {
@@ -164,8 +190,6 @@ func statementTraits(module *facts.Module) (found traits, created map[string]boo
 		switch s := stmt.(type) {
 		case *tsql.Transaction:
 			begins, commits = begins || s.Kind == tsql.BeginTransaction, commits || s.Kind == tsql.CommitTransaction
-		case *tsql.CreateTable:
-			created[strings.ToLower(s.Name.Object)] = true
 		case *tsql.Select:
 			if into := firstSpec(s.Query).Into; into != nil {
 				created[strings.ToLower(into.Object)] = true

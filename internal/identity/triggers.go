@@ -56,7 +56,10 @@ const anyAction = tsql.ActionInsert | tsql.ActionUpdate | tsql.ActionDelete
 
 // Firings traces each trigger that an agent can fire, by its own change or through other triggers.
 func Firings(db Database) []*Firing {
-	s := &search{Database: db, found: map[*facts.Module]bool{}}
+	s := &search{
+		Database: db, found: map[*facts.Module]bool{},
+		fired: map[change]bool{}, cascaded: map[facts.ObjectName]bool{}, replacers: map[facts.ObjectName][]*facts.Module{},
+	}
 	var triggers []*facts.Module
 	for _, module := range db.Schema.Modules {
 		if module.Trigger != nil {
@@ -69,6 +72,9 @@ func Firings(db Database) []*Firing {
 	s.agent = flow.NewAgent(db.Schema)
 	slices.SortFunc(triggers, func(a, b *facts.Module) int { return cmp.Compare(a.Name.String(), b.Name.String()) })
 	for _, trigger := range triggers {
+		if on := trigger.Trigger.Table.Folded(); trigger.Trigger.InsteadOf && firesUnderAgent(trigger) {
+			s.replacers[on] = append(s.replacers[on], trigger)
+		}
 		table := db.Schema.Table(trigger.Trigger.Table)
 		isView := table == nil && db.Schema.Module(trigger.Trigger.Table) != nil
 		if !isView && (table == nil || db.AgentWrites(table) != facts.AgentNo) {
@@ -77,7 +83,7 @@ func Firings(db Database) []*Firing {
 	}
 	for _, table := range db.Schema.Tables {
 		if db.AgentWrites(table) == facts.AgentYes {
-			s.cascade(table.Name, anyAction, Firing{Written: table}, map[change]bool{})
+			s.cascade(table.Name, anyAction, Firing{Written: table})
 		}
 	}
 	for i := 0; i < len(s.firings); i++ { // the list grows
@@ -91,6 +97,11 @@ type search struct {
 	agent   *flow.Agent
 	firings []*Firing
 	found   map[*facts.Module]bool
+	// Each change is followed once, however many triggers make it.
+	fired    map[change]bool
+	cascaded map[facts.ObjectName]bool
+	// replacers lists the INSTEAD OF triggers under each table's folded name.
+	replacers map[facts.ObjectName][]*facts.Module
 	// children lists, under each table's folded name, the foreign keys that pass its changes on.
 	children map[facts.ObjectName][]child
 }
@@ -128,6 +139,10 @@ func (s *search) add(trigger *facts.Module, cause Firing) {
 }
 
 func (s *search) fire(table facts.ObjectName, action tsql.Action, cause Firing) {
+	if s.fired[change{table, action}] {
+		return
+	}
+	s.fired[change{table, action}] = true
 	for _, trigger := range s.Schema.Triggers(table) {
 		if firesOn(trigger.Trigger, action) {
 			s.add(trigger, cause)
@@ -136,18 +151,18 @@ func (s *search) fire(table facts.ObjectName, action tsql.Action, cause Firing) 
 }
 
 // cascade fires the triggers of the tables that foreign keys change in turn.
-func (s *search) cascade(table facts.ObjectName, action tsql.Action, cause Firing, seen map[change]bool) {
-	if action&tsql.ActionDelete == 0 || seen[change{table, action}] {
+func (s *search) cascade(table facts.ObjectName, action tsql.Action, cause Firing) {
+	if action&tsql.ActionDelete == 0 || s.cascaded[table] {
 		return
 	}
-	seen[change{table, action}] = true
+	s.cascaded[table] = true
 	for _, c := range s.childrenOf(table) {
 		next := tsql.ActionUpdate
 		if c.key.OnDelete == facts.Cascade {
 			next = tsql.ActionDelete
 		}
 		s.fire(c.table.Name, next, cause)
-		s.cascade(c.table.Name, next, cause, seen)
+		s.cascade(c.table.Name, next, cause)
 	}
 }
 
@@ -175,8 +190,8 @@ func (s *search) insteadOf(f *Firing, write *flow.Write) *facts.Module {
 		targets = append(targets, write.Access.Table.Name)
 	}
 	for _, target := range targets {
-		for _, trigger := range s.Schema.Triggers(target) {
-			if trigger != f.Trigger && trigger.Trigger.InsteadOf && firesOn(trigger.Trigger, write.Action) && firesUnderAgent(trigger) {
+		for _, trigger := range s.replacers[target.Folded()] {
+			if trigger != f.Trigger && firesOn(trigger.Trigger, write.Action) {
 				return trigger
 			}
 		}
@@ -202,7 +217,7 @@ func (s *search) examine(f *Firing) {
 			}
 			if table := write.Access.Table; table != nil {
 				s.fire(table.Name, write.Action, cause)
-				s.cascade(table.Name, write.Action, cause, map[change]bool{})
+				s.cascade(table.Name, write.Action, cause)
 			}
 			if _, creates := step.Stmt.(*tsql.Select); write.Action == tsql.ActionInsert && !creates {
 				s.addInsert(f, write)
