@@ -22,8 +22,8 @@ var immediateSync = checks.Check{
 			"leaves the commands of all that database's publications until the maximum retention, 72 hours by default, although " +
 			"every subscriber has them. The New Publication Wizard turns it on when asked to create a snapshot immediately. " +
 			"A note; a warning from 10 million commands.",
-		Quiet: "Merge publications. It stays a note where the setting is needed, for peer-to-peer or anonymous subscribers, and where " +
-			"the commands may be another database's.",
+		Quiet: "Merge publications. Where the setting is needed, for peer-to-peer or anonymous subscribers, it is only a note, and only " +
+			"from 10 million commands. It also stays a note where the commands may be another database's.",
 		Confirm: "In the distribution database:\n" +
 			"\tSELECT publisher_db, publication, immediate_sync, allow_anonymous FROM dbo.MSpublications WHERE publication_type <> 2;",
 		Fix: "At the publisher, turn off allow_anonymous and then immediate_sync with sp_changepublication. Existing subscriptions are " +
@@ -36,7 +36,9 @@ var immediateSync = checks.Check{
 	Thresholds: []checks.Threshold{keptWarning},
 	Run: func(p *checks.Pass) {
 		for _, w := range checks.Distributor(p).Watermarks {
-			if w.KeepsForNewcomers() {
+			// A setting that cannot be turned off is worth a word only once it keeps a lot.
+			commands, _ := w.Commands()
+			if w.KeepsForNewcomers() && (neededFor(w, w.ImmediateSyncPublications()) == "" || float64(commands) >= p.Limit(keptWarning)) {
 				p.Report(immediateSyncFinding(p, w))
 			}
 		}
