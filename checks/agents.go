@@ -11,9 +11,9 @@ func Topology(p *Pass) *replication.Topology { return Derive(p, replication.Surv
 // Distributor is the distribution database of an EachDistribution pass.
 func Distributor(p *Pass) *replication.Distributor { return Topology(p).Distributor(p.Database) }
 
-// OfAgent is the object of a finding on an agent. Its kind is log-reader-agent, distribution-agent and so on.
-func OfAgent(a *replication.Agent) Object {
-	return Object{Server: a.Distributor.Name.Server, Database: a.Distributor.Name.Database, Kind: string(a.Kind) + "-agent", Name: a.Path()}
+// ServedBy finds the distributor of the pass's database if it was scanned, and the name that it knows the database by.
+func ServedBy(p *Pass) (*replication.Distributor, facts.DatabaseName) {
+	return Topology(p).Serving(p.Server.NameOf(p.Database))
 }
 
 // AboutItself is the subject of SameAgent links for an agent.
@@ -34,4 +34,9 @@ func AboutWork(a *replication.Agent) []Subject {
 		about = append(about, AboutSnapshot(a.Publisher, a.Publication))
 	}
 	return about
+}
+
+// AboutNextRun is what a finding is about if running the agent would end it.
+func AboutNextRun(a *replication.Agent) []Subject {
+	return append(AboutWork(a), AboutSchedule(AboutItself(a)))
 }

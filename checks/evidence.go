@@ -43,6 +43,9 @@ func Share(key string, percent float64) Item {
 	return item(key, math.Round(percent*10)/10, fmt.Sprintf("%.0f%%", math.Floor(percent)))
 }
 
+// Bytes is a size. Its key ends in _bytes.
+func Bytes(key string, n int64) Item { return item(key, n, words.Bytes(n)) }
+
 // Seconds is a length of time. Its key ends in _seconds.
 func Seconds(key string, d time.Duration) Item {
 	return item(key, int64(d/time.Second), words.Duration(d))

@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"cmp"
-	"strings"
 	"time"
 
 	"replcheck/internal/facts"
@@ -36,25 +34,6 @@ type Finding struct {
 	Suppression *Suppression `json:"-"`
 }
 
-// Object is what a finding is about. Its names must not change from run to run.
-type Object struct {
-	Server   string `json:"server,omitempty"`
-	Database string `json:"database,omitempty"`
-	Kind     string `json:"kind"`
-	Name     string `json:"name"`
-}
-
-// Place names the object's server and database, as far as it has them.
-func (o Object) Place() string {
-	if o.Server == "" || o.Database == "" {
-		return o.Server + o.Database
-	}
-	return o.Server + " / " + o.Database
-}
-
-// Scope is the coverage scope that the object lies in.
-func (o Object) Scope() string { return cmp.Or(o.Place(), "repository") }
-
 // Fix is what to do. SQL is only ever printed; every name in it is quoted.
 type Fix struct {
 	Summary string `json:"summary"`
@@ -84,11 +63,6 @@ func At(module *facts.Module, offset int) *Location {
 		location.In = InModule(module).Name
 	}
 	return location
-}
-
-// InModule is the object of a finding in code.
-func InModule(module *facts.Module) Object {
-	return Object{Kind: string(module.Kind), Name: strings.TrimPrefix(module.Name.String(), ".")}
 }
 
 // Suppression says who accepted a finding and why.

@@ -95,7 +95,7 @@ func (s Scope) includes(db *facts.Database) bool {
 	case EachDistribution:
 		return db.IsDistributor
 	case EachPublished:
-		return db.IsPublished || db.IsMergePublished
+		return db.Publishes()
 	case EachLogAndReader:
 		return true
 	default:
@@ -117,14 +117,14 @@ func (s Scope) databases() string {
 // missingDistributor says which -S to add when a publisher's agents and backlog are on a server that was not read.
 func missingDistributor(publisher *facts.Server, estate *facts.Estate) string {
 	publishes := slices.ContainsFunc(publisher.Databases, func(db *facts.Database) bool {
-		return !db.Skipped && EachPublished.includes(db)
+		return !db.Skipped && db.Publishes()
 	})
 	link, read := publisher.Distributor, publisher.Outcome(nil, facts.DistributorLinks)
 	if !publishes || link == nil && read.Usable() || link != nil && estate.Server(link.DataSource) != nil {
 		return ""
 	}
 	// The link may hold an alias or a listener's name, so also ask the distributors whom they serve.
-	for _, distribution := range distributions(estate) {
+	for _, distribution := range estate.Distributions() {
 		for _, served := range distribution.Publishers() {
 			if strings.EqualFold(served.Server, publisher.Name) {
 				return ""
@@ -141,7 +141,7 @@ func missingDistributor(publisher *facts.Server, estate *facts.Estate) string {
 func UnseenPulls(subscriber *facts.Server, estate *facts.Estate) []*facts.Job {
 	return slices.DeleteFunc(slices.Clone(subscriber.Jobs), func(job *facts.Job) bool {
 		name, pulled := job.Switches.Distributor, job.Switches.Publisher.Key()
-		return name == "" || estate.Server(name) != nil || slices.ContainsFunc(distributions(estate), func(d *facts.Distribution) bool {
+		return name == "" || estate.Server(name) != nil || slices.ContainsFunc(estate.Distributions(), func(d *facts.Distribution) bool {
 			return slices.ContainsFunc(d.Publications, func(p *facts.DistributedPublication) bool { return p.Database.Key() == pulled })
 		})
 	})
@@ -151,7 +151,7 @@ func UnseenPulls(subscriber *facts.Server, estate *facts.Estate) []*facts.Job {
 func notNamed(estate *facts.Estate, role string, ends func(*facts.Distribution) []facts.DatabaseName) []target {
 	var targets []target
 	seen := map[string]bool{}
-	for _, distribution := range distributions(estate) {
+	for _, distribution := range estate.Distributions() {
 		for _, end := range ends(distribution) {
 			if key := strings.ToUpper(end.Server); !seen[key] && estate.Server(end.Server) == nil {
 				seen[key] = true
@@ -163,16 +163,4 @@ func notNamed(estate *facts.Estate, role string, ends func(*facts.Distribution) 
 		}
 	}
 	return targets
-}
-
-func distributions(estate *facts.Estate) []*facts.Distribution {
-	var all []*facts.Distribution
-	for _, server := range estate.Servers {
-		for _, db := range server.Databases {
-			if db.Distribution != nil {
-				all = append(all, db.Distribution)
-			}
-		}
-	}
-	return all
 }

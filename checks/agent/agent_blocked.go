@@ -93,7 +93,7 @@ func blockedParty(p *checks.Pass, who replication.Party, session facts.BlockingS
 		return f, true
 	case job != nil:
 		f := checks.Finding{Severity: checks.Warning, Title: "The job " + job.Name, Detail: "It does none of its work while it waits."}
-		f.Object = checks.Object{Kind: "job", Name: job.Name}
+		f.Object = checks.OfJob(job.Name)
 		db := facts.DatabaseName{Server: p.Server.Name, Database: job.Database}
 		switch job.Role {
 		case facts.DistributionCleanupJob:

@@ -29,9 +29,7 @@ var serviceStopped = checks.Check{
 	Run:   judgeService,
 }
 
-// The codes of sys.dm_server_services.
-const serviceStarting, serviceRunning, servicePaused = 2, 4, 7
-
+// startupTypes decodes sys.dm_server_services.startup_type.
 var startupTypes = map[int64]string{2: "automatic", 3: "manual", 4: "disabled"}
 
 var workRoles = []facts.JobRole{
@@ -40,7 +38,7 @@ var workRoles = []facts.JobRole{
 
 func judgeService(p *checks.Pass) {
 	server := p.Server
-	if server.IsExpress() || server.Platform == facts.AzureSQLDatabase || server.Platform == facts.ManagedInstance {
+	if server.IsExpress() || server.Platform.IsAzure() {
 		p.NotApplicable("this edition has no SQL Server Agent service to stop")
 		return
 	}
@@ -53,7 +51,7 @@ func judgeService(p *checks.Pass) {
 		return
 	}
 	switch service := server.AgentService; {
-	case service != nil && (service.Status == serviceRunning || service.Status == serviceStarting):
+	case service != nil && (service.Status == facts.ServiceRunning || service.Status == facts.ServiceStarting):
 	case (service == nil || server.Platform == facts.Linux) && justRan(server):
 	case service == nil && server.Platform == facts.Linux:
 		p.Partial("", "this server does not list SQL Server Agent among its services")
@@ -89,7 +87,7 @@ func justRan(server *facts.Server) bool {
 
 func reportService(p *checks.Pass, service *facts.Service, jobs []string, works bool) {
 	state := "stopped"
-	if service.Status == servicePaused {
+	if service.Status == facts.ServicePaused {
 		state = "paused"
 	}
 	f := checks.Finding{

@@ -159,7 +159,7 @@ func judgeNeverReported(p *checks.Pass, a *replication.Agent) {
 		severity = checks.Warning
 	}
 	// A snapshot publication's agent holds cleanup whether or not it has ever reported.
-	if onlySnapshots(a) {
+	if a.OnlySnapshots() {
 		severity, about = checks.Warning, slices.DeleteFunc(about, func(s checks.Subject) bool { return s == checks.AboutItself(a) })
 	}
 	reportDown(p, a, checks.Finding{

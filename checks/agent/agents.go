@@ -57,7 +57,7 @@ func inUse(a *replication.Agent) bool {
 	case facts.LogReaderAgent:
 		return len(a.Publications) > 0
 	case facts.SnapshotAgent:
-		return snapshotAwaited(a) || onlySnapshots(a)
+		return snapshotAwaited(a) || a.OnlySnapshots()
 	}
 	return !a.Deactivated() && !leftOver(a)
 }
@@ -77,13 +77,6 @@ func snapshotAwaited(a *replication.Agent) bool {
 			waits := s.Status == facts.SubscriptionSubscribed || s.Status == facts.SubscriptionInitiated
 			return waits && slices.Contains(a.Publications, a.Distributor.Publication(s.PublicationID))
 		})
-	})
-}
-
-// onlySnapshots reports whether all that an agent serves are snapshot publications.
-func onlySnapshots(a *replication.Agent) bool {
-	return len(a.Publications) > 0 && !slices.ContainsFunc(a.Publications, func(p *facts.DistributedPublication) bool {
-		return p.Type != facts.SnapshotReplication
 	})
 }
 

@@ -18,7 +18,7 @@ import (
 // reportFailing is the finding of agent-failed and agent-retrying. state completes "The agent …".
 func reportFailing(p *checks.Pass, a *replication.Agent, state, detail string) {
 	p.Require(facts.AgentErrors) // without them the failure still stands, and its reason may be missing
-	failure := cmp.Or(a.Failure(), replication.Decode([]facts.LoggedError{{}}))
+	failure := cmp.Or(a.Failure(), replication.DecodeMessage(facts.Message{}))
 	f := checks.Finding{
 		Severity: failingSeverity(a, failure),
 		Title:    fmt.Sprintf("%s %s: %s", named(a), state, failure.Headline()),

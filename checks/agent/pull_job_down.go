@@ -42,7 +42,7 @@ func judgePullJob(p *checks.Pass, job *facts.Job) {
 	f := checks.Finding{
 		Detail: fmt.Sprintf("%s gets no changes from %s. How long it has left is known only to the distributor: add -S %s.",
 			job.Switches.Subscriber, job.Switches.Publisher, job.Switches.Distributor),
-		Object: checks.Object{Kind: "job", Name: job.Name},
+		Object: checks.OfJob(job.Name),
 	}
 	failed := replication.LastFailure(job)
 	if failed == nil || job.RunningSince.After(failed.Ended()) {
@@ -50,7 +50,7 @@ func judgePullJob(p *checks.Pass, job *facts.Job) {
 	}
 	switch {
 	case failed != nil:
-		failure := replication.Decode([]facts.LoggedError{{Message: failed.Message}})
+		failure := replication.DecodeMessage(failed.Message)
 		f.Title = fmt.Sprintf("The pull agent's job %s is failing: %s", job.Name, failure.Headline())
 		f.Evidence = append(errorEvidence(failure), checks.Time("last_failure", failed.Ended()))
 		f.Fix = checks.Fix{

@@ -76,7 +76,7 @@ func reportUnclaimed(p *checks.Pass, accounted map[int64]bool) {
 	var total int64
 	for _, tally := range d.RecentErrors {
 		if !accounted[tally.Number] && replication.Tells(facts.Message{Number: tally.Number}) {
-			tallies = append(tallies, fmt.Sprintf("%s, %s", replication.Decode([]facts.LoggedError{{Message: facts.Message{Number: tally.Number}}}).Headline(), words.Plural(tally.Count, "time")))
+			tallies = append(tallies, fmt.Sprintf("%s, %s", replication.DecodeMessage(facts.Message{Number: tally.Number}).Headline(), words.Plural(tally.Count, "time")))
 			total += tally.Count
 		}
 	}
@@ -86,7 +86,7 @@ func reportUnclaimed(p *checks.Pass, accounted map[int64]bool) {
 	p.Report(checks.Finding{
 		Title:    fmt.Sprintf("Agents logged %s in %s in the last day", words.Plural(total, "error"), d.Name.Database),
 		Detail:   "No agent's latest history points at them, so it is not known which agents met them.",
-		Object:   checks.Object{Kind: "distribution-database", Name: d.Name.Database},
+		Object:   checks.OfDistribution(d),
 		Evidence: checks.Evidence{checks.List("errors", tallies)},
 		Fix: checks.Fix{
 			Summary: "Read the messages, and act if they recur.",

@@ -100,7 +100,7 @@ func cleanupJobFinding(p *checks.Pass, d *replication.Distributor, u upkeep, f f
 	finding := checks.Finding{
 		Title:  fmt.Sprintf("The cleanup job of the database %s %s", d.Name.Database, u.phrase(f)),
 		Detail: "Nothing else removes delivered commands, so the distribution database grows and its agents slow down.",
-		Object: distributionDatabase(d), Evidence: u.evidence(f), Fix: u.fix(f), Size: float64(d.Commands),
+		Object: checks.OfDistribution(d), Evidence: u.evidence(f), Fix: u.fix(f), Size: float64(d.Commands),
 		About: []checks.Subject{checks.AboutDistribution(d.Name)},
 	}
 	switch {

@@ -153,7 +153,7 @@ func blameAgents(f *checks.Finding, w *replication.Watermark, holders []*replica
 // aboutHolder links the hold to the agent's own faults, or, if it is only seldom run, makes the hold their cause.
 func aboutHolder(agent *replication.Agent) []checks.Subject {
 	if atRest(agent) {
-		return append(checks.AboutWork(agent), checks.AboutSchedule(checks.AboutItself(agent)))
+		return checks.AboutNextRun(agent)
 	}
 	return checks.AboutWork(agent)
 }
@@ -170,7 +170,7 @@ func loadsSnapshot(agent *replication.Agent) bool {
 
 func describeHolder(agent *replication.Agent) string {
 	var traits []string
-	if snapshotOnly(agent) {
+	if agent.OnlySnapshots() {
 		traits = append(traits, "snapshot publication")
 	}
 	traits = append(traits, agent.Cadence())

@@ -93,10 +93,10 @@ func judgeRoom(p *checks.Pass, d *replication.Distributor, r room) {
 		Severity: severity,
 		Title:    fmt.Sprintf("The database %s has used %s of the %s that its %s files can reach", d.Name.Database, used.Text, words.Bytes(r.capacity), kind),
 		Detail:   "When it is full, every Log Reader that writes to it fails, and the published databases' logs start to fill.",
-		Object:   distributionDatabase(d), Key: []string{kind},
+		Object:   checks.OfDistribution(d), Key: []string{kind},
 		Evidence: checks.Evidence{
 			used.Saying(words.Bytes(r.used) + " of " + words.Bytes(r.capacity)),
-			checks.Count("used_bytes", r.used).DataOnly(), checks.Count("capacity_bytes", r.capacity).DataOnly(),
+			checks.Bytes("used_bytes", r.used).DataOnly(), checks.Bytes("capacity_bytes", r.capacity).DataOnly(),
 			checks.Flag("can_grow", r.grows),
 		},
 		Fix: moreRoom(d, r),

@@ -73,8 +73,7 @@ func (u upkeep) phrase(f fault) string {
 
 func (u upkeep) cause() string {
 	if message := u.failure().Message; message.Number != 0 {
-		decoded := replication.Decode([]facts.LoggedError{{Message: message}})
-		return ": " + decoded.Headline()
+		return ": " + replication.DecodeMessage(message).Headline()
 	}
 	return ""
 }

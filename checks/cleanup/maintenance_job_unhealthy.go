@@ -58,7 +58,7 @@ func dutiesOf(p *checks.Pass) []duty {
 		if db.Skipped || db.OnSecondary() {
 			continue
 		}
-		publishes = publishes || db.IsPublished || db.IsMergePublished
+		publishes = publishes || db.Publishes()
 		unused := db.Distribution != nil && p.Server.Outcome(db, facts.DistributedPubs).Usable() && len(db.Distribution.Publications) == 0
 		if db.IsDistributor && !unused {
 			distributes = true
@@ -96,7 +96,7 @@ func dutiesOf(p *checks.Pass) []duty {
 }
 
 func (d duty) judge(p *checks.Pass) {
-	object := checks.Object{Kind: "job", Name: string(d.role)}
+	object := checks.OfJob(string(d.role))
 	if d.inDatabase {
 		object.Database = d.database
 	}

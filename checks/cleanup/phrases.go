@@ -2,7 +2,6 @@ package cleanup
 
 import (
 	"replcheck/checks"
-	"replcheck/internal/facts"
 	"replcheck/internal/replication"
 	"replcheck/internal/words"
 )
@@ -11,10 +10,6 @@ const largeFirstCleanup = "If many commands have piled up, the first cleanup aft
 
 func publishedDatabase(w *replication.Watermark) checks.Object {
 	return checks.Object{Kind: "published-database", Name: w.Database.Name.String()}
-}
-
-func distributionDatabase(d *replication.Distributor) checks.Object {
-	return checks.Object{Kind: "distribution-database", Name: d.Name.Database}
 }
 
 // keptCommands estimates what a published database has in MSrepl_commands. The phrase is empty if that is not known.
@@ -31,17 +26,8 @@ func keptCommands(w *replication.Watermark) (n int64, phrase string) {
 
 // hourlyCaution is the cost of running a Distribution Agent more often.
 func hourlyCaution(agent *replication.Agent) string {
-	if snapshotOnly(agent) {
+	if agent.OnlySnapshots() {
 		return "A new snapshot will reach the subscriber within an hour of being generated, not at this agent's old time."
 	}
 	return "Changes will reach the subscriber every hour: check that nothing there relies on the old timetable."
-}
-
-func snapshotOnly(agent *replication.Agent) bool {
-	for _, publication := range agent.Publications {
-		if publication.Type != facts.SnapshotReplication {
-			return false
-		}
-	}
-	return len(agent.Publications) > 0
 }

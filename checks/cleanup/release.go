@@ -66,7 +66,7 @@ func startFix(agents []*replication.Agent) checks.Fix {
 	fix.SQL = strings.Join(scripts, "\n")
 	if slices.ContainsFunc(agents, snapshotPending) {
 		fix.Caution = "A snapshot may not have been delivered yet: the agent would apply it, which replaces the subscriber's tables. " + fix.Caution
-	} else if snapshotOnly(first) {
+	} else if first.OnlySnapshots() {
 		fix.Summary += " It will not resend the snapshot."
 	}
 	return fix

@@ -80,7 +80,7 @@ var retentionMismatch = checks.Check{
 func hours(r *facts.RetentionHours) string { return fmt.Sprintf("%d to %d hours", r.Min, r.Max) }
 
 func retentionFinding(d *replication.Distributor, key string, f checks.Finding) checks.Finding {
-	f.Object, f.Key = distributionDatabase(d), []string{key}
+	f.Object, f.Key = checks.OfDistribution(d), []string{key}
 	if d.Retention.Min >= 24*time.Hour {
 		f.About = []checks.Subject{checks.AboutDistribution(d.Name)}
 	}

@@ -31,7 +31,7 @@ var retentionInfinite = checks.Check{
 				Title: fmt.Sprintf("The merge publication %s never cleans up its metadata", publication.Name),
 				Detail: "Its retention is 0, so subscriptions never expire and the record of every change is kept at the publisher " +
 					"and at each subscriber. Those tables grow for ever, and every synchronization gets slower.",
-				Object:   checks.Object{Kind: "publication", Name: publication.Name},
+				Object:   checks.OfPublication(publication.Name),
 				Evidence: checks.Evidence{checks.Text("retention", "never expires"), checks.Count("subscriptions", int64(len(publication.Replicas)))},
 				Fix: checks.Fix{
 					Summary: fmt.Sprintf("Synchronize every subscriber, then set a retention on %s that is longer than any of them stays offline.", p.Server.Name),

@@ -76,7 +76,7 @@ func expiryFinding(p *checks.Pass, publication *facts.MergePublication, replica 
 		Title: fmt.Sprintf("The merge subscription %s expires in %s", name, words.Duration(left)),
 		Detail: fmt.Sprintf("It has not synchronized for %s, and the publication keeps change metadata for %s and a day of grace. "+
 			"After that it must be reinitialized, and changes that it has not uploaded can be lost.", words.Duration(silent), retention),
-		Object: checks.Object{Kind: "subscription", Name: name},
+		Object: checks.OfSubscription(name),
 		Evidence: checks.Evidence{
 			checks.Time("last_synchronized", replica.LastSync), checks.Seconds("silent_seconds", silent).DataOnly(), checks.Text("retention", retention),
 		},
@@ -110,7 +110,7 @@ func expiryFinding(p *checks.Pass, publication *facts.MergePublication, replica 
 }
 
 func mergeAgent(p *checks.Pass, publication *facts.MergePublication, replica facts.MergeReplica) *replication.Agent {
-	d, known := checks.Topology(p).Serving(p.Server.NameOf(p.Database))
+	d, known := checks.ServedBy(p)
 	if d == nil {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 
 	"replcheck/checks"
 	"replcheck/internal/facts"
-	"replcheck/internal/words"
 )
 
 // Evidence says who holds a transaction and since when.
@@ -24,7 +23,7 @@ func Evidence(server *facts.Server, t facts.OpenTransaction) checks.Evidence {
 		evidence = append(evidence, checks.Seconds("idle_seconds", server.Now.Sub(t.IdleSince)))
 	}
 	if t.LogBytes > 0 {
-		evidence = append(evidence, checks.Count("log_written_bytes", t.LogBytes).Saying(words.Bytes(t.LogBytes)))
+		evidence = append(evidence, checks.Bytes("log_written_bytes", t.LogBytes))
 	}
 	return evidence
 }

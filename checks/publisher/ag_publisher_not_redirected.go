@@ -34,7 +34,7 @@ var notRedirected = checks.Check{
 			return
 		}
 		// The original publisher can tell that it has been left behind, and speaks if the new primary was not scanned.
-		d, known := checks.Topology(p).Serving(p.Server.NameOf(db))
+		d, known := checks.ServedBy(p)
 		leftBehind := db.OnSecondary() && d != nil && strings.EqualFold(known.Server, p.Server.Name) &&
 			!slices.ContainsFunc(d.Copies(known), func(c replication.Copy) bool { return !c.Database.OnSecondary() })
 		if !leftBehind && !onPrimary(p) {
@@ -57,7 +57,7 @@ func redirectFinding(p *checks.Pass, d *replication.Distributor, known facts.Dat
 		Title: fmt.Sprintf("Replication of %s will stop at the next failover, because its agents are not redirected to the listener", db.Name),
 		Detail: fmt.Sprintf("%s has no redirection for this availability database, so its agents always connect to %s. "+
 			"They fail whenever another replica is primary, and the log grows until they are mended.", d.Name, known.Server),
-		Object:   checks.Object{Kind: "database", Name: db.Name},
+		Object:   checks.OfDatabase(db),
 		Evidence: checks.Evidence{checks.Text("original_publisher", known.Server), checks.Text("distributor", d.Name.String())},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Give the availability group a listener, then redirect the publisher to it with sp_redirect_publisher in %s.", d.Name),

@@ -9,10 +9,6 @@ import (
 // Checks lists the family.
 var Checks = []checks.Check{notRedirected, conflictDetectionOff, ddlNotReplicated, orphaned}
 
-func publicationObject(name string) checks.Object {
-	return checks.Object{Kind: "publication", Name: name}
-}
-
 // onPrimary keeps a publication from being reported once for each replica that holds a copy of it.
 func onPrimary(p *checks.Pass, needs ...facts.Kind) bool {
 	if p.Database.OnSecondary() {

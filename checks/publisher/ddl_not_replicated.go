@@ -43,7 +43,7 @@ func ddlFinding(p *checks.Pass, publication string, change func(publication, pro
 		Title: fmt.Sprintf("The publication %s does not replicate schema changes", publication),
 		Detail: "A column that is added at the publisher never reaches subscribers, and one that is widened stops the agent " +
 			"at the first value that does not fit there.",
-		Object:   publicationObject(publication),
+		Object:   checks.OfPublication(publication),
 		Evidence: checks.Evidence{checks.Flag("replicate_ddl", false)},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Unless subscribers' schemas are deployed separately, turn the option on at %s.", p.Server.Name),

@@ -52,7 +52,7 @@ var orphaned = checks.Check{
 // distributorKnowsSubscriber finds anonymous subscribers, which the publisher does not list.
 // It also answers yes if the distributor's agents could not be read.
 func distributorKnowsSubscriber(p *checks.Pass, publication string) bool {
-	d, known := checks.Topology(p).Serving(p.Server.NameOf(p.Database))
+	d, known := checks.ServedBy(p)
 	if d == nil {
 		return false
 	}
@@ -72,7 +72,7 @@ func unusedOption(p *checks.Pass, option string) checks.Finding {
 		Detail: "That is left when publications are dropped, or when a published database is restored. " +
 			"The database cannot be dropped or detached, and any records marked for replication hold its log.",
 		About:  []checks.Subject{checks.AboutDatabase(p.Server.NameOf(db))},
-		Object: checks.Object{Kind: "database", Name: db.Name}, Key: []string{option},
+		Object: checks.OfDatabase(db), Key: []string{option},
 		Evidence: checks.Evidence{checks.Text("option", option), checks.Count("publications", 0)},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Unless a publication is about to be created, turn the option off on %s.", p.Server.Name),
@@ -87,7 +87,7 @@ func unsubscribed(p *checks.Pass, publication, procedure string) checks.Finding 
 	return checks.Finding{
 		Title:    fmt.Sprintf("The publication %s has no subscriber", publication),
 		Detail:   "Its agents still run and its tables keep the restrictions of published tables, for nobody's benefit.",
-		Object:   publicationObject(publication),
+		Object:   checks.OfPublication(publication),
 		About:    []checks.Subject{checks.AboutDatabase(p.Server.NameOf(p.Database))},
 		Evidence: checks.Evidence{checks.Count("subscribers", 0)},
 		Fix: checks.Fix{

@@ -34,7 +34,7 @@ var conflictDetectionOff = checks.Check{
 				Title: fmt.Sprintf("The peer-to-peer publication %s does not detect conflicts", publication.Name),
 				Detail: "If two peers change the same row, each overwrites its own change with the other's. No agent fails, and the " +
 					"peers disagree from then on.",
-				Object:   publicationObject(publication.Name),
+				Object:   checks.OfPublication(publication.Name),
 				Evidence: checks.Evidence{checks.Flag("conflict_detection", false)},
 				Fix: checks.Fix{
 					Summary: fmt.Sprintf("Unless each row has only one writing node, turn detection on at %s and at every other peer.", p.Server.Name),

@@ -84,7 +84,3 @@ func subscriptionEvidence(d *articles.Delivery) checks.Evidence {
 	}
 	return evidence
 }
-
-func tableObject(table *facts.Table) checks.Object {
-	return checks.Object{Kind: "table", Name: table.Name.String()}
-}

@@ -179,7 +179,7 @@ func constraintFinding(p *checks.Pass, d *articles.Delivery, c constraint) check
 	f := checks.Finding{
 		Title:  fmt.Sprintf("The constraint %s on %s is enforced on replicated changes", c.name, c.table.Name),
 		Detail: "It is not marked NOT FOR REPLICATION, so a change that it rejects stops delivery of the whole subscription.",
-		Object: tableObject(c.table), Key: []string{c.name},
+		Object: checks.OfTable(c.table), Key: []string{c.name},
 		Evidence: append(checks.Evidence{checks.Text("constraint", c.name)}, subscriptionEvidence(d)...),
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("On %s, create it again as NOT FOR REPLICATION. It then binds only local writes.", p.Server.Name),

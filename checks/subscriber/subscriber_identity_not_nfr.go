@@ -54,7 +54,7 @@ func identityFinding(p *checks.Pass, d *articles.Delivery, column *facts.Column)
 		Title: fmt.Sprintf("The identity column %s of the subscribed table %s is not marked NOT FOR REPLICATION", column.Name, d.Table.Name),
 		Detail: "The agent inserts the publisher's value into it, which SQL Server refuses with error 544. Delivery of the whole " +
 			"subscription stops at the first insert into this table.",
-		Object: tableObject(d.Table), Key: []string{column.Name},
+		Object: checks.OfTable(d.Table), Key: []string{column.Name},
 		Evidence: append(checks.Evidence{checks.Text("column", column.Name)}, subscriptionEvidence(d)...),
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Mark the column on %s. The agent goes on from where it stopped.", p.Server.Name),

@@ -58,7 +58,7 @@ func notSubscribedFinding(agent *replication.Agent, publication *facts.Distribut
 	f := checks.Finding{
 		Title:  fmt.Sprintf("%s does not get %s of the publication %s", agent.Subscriber, words.Plural(len(names), "article"), publication.Name),
 		Detail: "An article that is added to a publication is not added to its existing subscriptions, and no agent reports that.",
-		Object: objectOf(agent), Key: []string{publication.Name}, Size: float64(len(names)),
+		Object: checks.OfSubscription(agent.Path()), Key: []string{publication.Name}, Size: float64(len(names)),
 		Evidence: checks.Evidence{checks.List("articles", names)},
 		Fix:      checks.Fix{Summary: "If the subscriber should have them, subscribe to them and make their snapshot.", SQL: strings.Join(scripts, "\n"), Caution: caution},
 	}

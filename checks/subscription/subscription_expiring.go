@@ -70,7 +70,7 @@ func expiringFinding(agent *replication.Agent, publication *facts.DistributedPub
 		Severity: severity,
 		Title:    fmt.Sprintf("The subscription %s has %s left before it expires and is dropped", agent.Label(), words.Duration(left)),
 		Detail:   "The expired subscription cleanup job drops a subscription whose agent has logged nothing for the publication's retention.",
-		Object:   objectOf(agent), About: waitsFor(agent), TimeLeft: &left,
+		Object:   checks.OfSubscription(agent.Path()), About: checks.AboutNextRun(agent), TimeLeft: &left,
 		Evidence: append(checks.Evidence{
 			checks.Seconds("silent_seconds", unsynchronized(agent)), checks.Seconds("publication_retention_seconds", retention),
 		}, agentEvidence(agent)...),

@@ -40,7 +40,7 @@ var inactive = checks.Check{
 			Title: fmt.Sprintf("The subscription %s is deactivated, and gets no changes until it is reinitialized", agent.Label()),
 			Detail: "A change waited longer than the distributor's maximum retention, which applies even where the publication's " +
 				"subscriptions never expire. Cleanup no longer keeps what the subscriber has missed.",
-			Object: objectOf(agent), About: []checks.Subject{checks.AboutItself(agent)},
+			Object: checks.OfSubscription(agent.Path()), About: []checks.Subject{checks.AboutItself(agent)},
 			TimeLeft: new(time.Duration), Size: float64(articles),
 			Evidence: checks.Evidence{checks.Count("inactive_articles", articles)},
 			Fix:      reinitialize(agent),

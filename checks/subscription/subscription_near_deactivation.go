@@ -78,7 +78,7 @@ func nearDeactivationFinding(agent *replication.Agent, severity checks.Severity,
 		Severity: severity,
 		Title:    fmt.Sprintf("The subscription %s has %s left before it is deactivated", agent.Label(), words.Duration(*left)),
 		Detail:   "When a change has waited longer than the maximum retention, the subscription has to be reinitialized.",
-		Object:   objectOf(agent), About: waitsFor(agent), TimeLeft: left, Size: float64(agent.Backlog.Commands),
+		Object:   checks.OfSubscription(agent.Path()), About: checks.AboutNextRun(agent), TimeLeft: left, Size: float64(agent.Backlog.Commands),
 		Evidence: append(checks.Evidence{
 			checks.Time("oldest_change", agent.Backlog.Oldest.Entered),
 			checks.Seconds("waiting_seconds", waiting),

@@ -80,7 +80,7 @@ func uninitializedFinding(agent *replication.Agent, stalled []*facts.Distributed
 		Severity: severity,
 		Title:    fmt.Sprintf("The subscription %s has waited %s for a snapshot", agent.Label(), words.Duration(d.Since(since))),
 		Detail:   "No Snapshot Agent is running for it, and the subscriber gets nothing for these articles until one has.",
-		Object:   objectOf(agent), Size: float64(articles),
+		Object:   checks.OfSubscription(agent.Path()), Size: float64(articles),
 		About: []checks.Subject{checks.AboutItself(agent)},
 		Evidence: checks.Evidence{
 			checks.Count("waiting_articles", articles), checks.Time("subscribed", since), checks.Seconds("waiting_seconds", d.Since(since)).DataOnly(),

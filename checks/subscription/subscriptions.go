@@ -26,15 +26,6 @@ func eachSubscription(judge func(*checks.Pass, *replication.Agent)) func(*checks
 	}
 }
 
-func objectOf(agent *replication.Agent) checks.Object {
-	return checks.Object{Kind: "subscription", Name: agent.Path()}
-}
-
-// waitsFor is what a finding is about if running the agent would end it.
-func waitsFor(agent *replication.Agent) []checks.Subject {
-	return append(checks.AboutWork(agent), checks.AboutSchedule(checks.AboutItself(agent)))
-}
-
 // publicationsWith lists the agent's publications that have articles in one of the statuses.
 func publicationsWith(agent *replication.Agent, statuses ...facts.SubscriptionStatus) []*facts.DistributedPublication {
 	return slices.DeleteFunc(slices.Clone(agent.Publications), func(publication *facts.DistributedPublication) bool {

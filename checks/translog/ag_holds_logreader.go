@@ -159,14 +159,14 @@ func replicaFinding(p *checks.Pass, r lateReplica, severity checks.Severity) che
 		}
 	}
 	if r.SendQueueBytes != nil && *r.SendQueueBytes > 0 {
-		evidence = append(evidence, checks.Count("send_queue_bytes", *r.SendQueueBytes).Saying(words.Bytes(*r.SendQueueBytes)))
+		evidence = append(evidence, checks.Bytes("send_queue_bytes", *r.SendQueueBytes))
 	}
 	return checks.Finding{
 		Severity: severity,
 		Title:    fmt.Sprintf("%s of %s is waiting for the replica %s, %s", work, db.Name, r.Server, state),
 		Detail: fmt.Sprintf("%s does not pass a change until every replica has hardened it. %s get nothing new "+
 			"although no job fails, and the log cannot be truncated.", reader, consumers),
-		Object: databaseObject(db), Key: []string{r.Server},
+		Object: checks.OfDatabase(db), Key: []string{r.Server},
 		Evidence: evidence, Fix: replicaFix(p, r), About: aboutLog(p),
 		TimeLeft: new(time.Duration(0)), Size: r.lag.Seconds(),
 	}

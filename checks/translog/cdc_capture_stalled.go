@@ -114,8 +114,7 @@ func captureStallOf(p *checks.Pass) *captureStall {
 }
 
 func agentIsStopped(server *facts.Server) bool {
-	const stopped = 1
-	return server.AgentService != nil && server.AgentService.Status == stopped
+	return server.AgentService != nil && server.AgentService.Status == facts.ServiceStopped
 }
 
 // whileRunning needs more than an old position, which an idle database can have too.
@@ -163,7 +162,7 @@ func captureFinding(p *checks.Pass, stall *captureStall, severity checks.Severit
 		Title:    fmt.Sprintf("The CDC capture job of %s %s", db.Name, stall.trouble),
 		Detail: "Consumers of the change tables see no new changes and no error. The log is kept until capture has read it, " +
 			"whatever the recovery model and however often it is backed up, so it grows until writes fail with error 9002.",
-		Object: databaseObject(db), Fix: captureFix(p, stall), TimeLeft: new(time.Duration(0)),
+		Object: checks.OfDatabase(db), Fix: captureFix(p, stall), TimeLeft: new(time.Duration(0)),
 		About: aboutLog(p),
 	}
 	if db.LogReuseWait == facts.WaitsForReplication {
@@ -186,13 +185,11 @@ func captureFinding(p *checks.Pass, stall *captureStall, severity checks.Severit
 	if stall.failure != nil && stall.failure.Message.Number != 0 {
 		f.Evidence = append(f.Evidence, checks.Number("error", stall.failure.Message.Number))
 	}
-	if ownerIsMissing(db) {
+	if db.OwnerMissing() {
 		f.Evidence = append(f.Evidence, checks.Flag("owner_missing", true))
 	}
 	return f
 }
-
-func ownerIsMissing(db *facts.Database) bool { return db.Owner != nil && db.Owner.Missing }
 
 func captureFix(p *checks.Pass, stall *captureStall) checks.Fix {
 	const readErrors = "SELECT entry_time, error_number, error_message FROM sys.dm_cdc_errors ORDER BY entry_time DESC;"
@@ -215,7 +212,7 @@ func captureFix(p *checks.Pass, stall *captureStall) checks.Fix {
 		script = []string{readErrors, admin.StartJob(stall.job.Name)}
 	}
 	summary = fmt.Sprintf(summary, p.Server.Name)
-	if ownerIsMissing(db) {
+	if db.OwnerMissing() {
 		summary = "No login owns the database, so capture cannot run as dbo: give it an owner with ALTER AUTHORIZATION. " + summary
 	}
 	return checks.Fix{

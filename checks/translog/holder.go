@@ -100,7 +100,7 @@ func heldByReplica(p *checks.Pass) (holder, bool) {
 
 func heldByLogReader(p *checks.Pass) holder {
 	db := p.Database
-	d, known := distributorOf(p)
+	d, known := checks.ServedBy(p)
 	if d == nil || !p.RequireOf(d.Server, d.Database, facts.Agents, facts.AgentHistory, facts.AgentFailures) {
 		return heldWithReaderUnseen(p, d != nil)
 	}
@@ -142,7 +142,7 @@ func troubledReader(p *checks.Pass, reader *replication.Agent) holder {
 		detail:   "Every published change stays in the log until the Log Reader has copied it to the distributor, and subscribers get nothing new.",
 		fix:      checks.Fix{Summary: fmt.Sprintf("Get the Log Reader on %s working, and give the log room until it has caught up.", reader.Distributor.Name.Server)},
 	}
-	if ownerIsMissing(p.Database) {
+	if p.Database.OwnerMissing() {
 		h.detail += " No login owns the database, so the agent cannot run as dbo."
 	}
 	return h
@@ -152,7 +152,7 @@ func troubledReader(p *checks.Pass, reader *replication.Agent) holder {
 func heldWithReaderUnseen(p *checks.Pass, listed bool) holder {
 	db := p.Database
 	switch {
-	case ownerIsMissing(db):
+	case db.OwnerMissing():
 		return holder{
 			cause: readerCause, headline: "is held for its Log Reader, which cannot run in a database that no login owns",
 			detail: "The Log Reader runs as dbo, and fails with error 15517 if the owner is no login. That is common after a restore.",

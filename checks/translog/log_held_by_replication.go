@@ -6,7 +6,6 @@ import (
 
 	"replcheck/checks"
 	"replcheck/internal/facts"
-	"replcheck/internal/words"
 )
 
 var (
@@ -66,10 +65,10 @@ func logFinding(p *checks.Pass, h holder, severity checks.Severity) checks.Findi
 		Severity: severity,
 		Title:    fmt.Sprintf("The log of %s is %s full and %s", db.Name, used.Text, h.headline),
 		Detail:   h.detail + " When the log is full and cannot grow, every write fails with error 9002.",
-		Object:   databaseObject(db), Fix: h.fix, Size: log.UsedPercent,
+		Object:   checks.OfDatabase(db), Fix: h.fix, Size: log.UsedPercent,
 		Evidence: checks.Evidence{
 			checks.Text("held_by", string(h.cause)), checks.Text("log_reuse_wait", db.LogReuseWait), used,
-			checks.Count("log_size_bytes", log.Bytes).Saying(words.Bytes(log.Bytes)),
+			checks.Bytes("log_size_bytes", log.Bytes),
 		},
 	}
 	const logFull = 9002
@@ -85,7 +84,7 @@ func logFinding(p *checks.Pass, h holder, severity checks.Severity) checks.Findi
 		return f
 	}
 	limit := max(log.MaxBytes, log.Bytes)
-	f.Evidence = append(f.Evidence, checks.Count("log_limit_bytes", limit).Saying(words.Bytes(limit)))
+	f.Evidence = append(f.Evidence, checks.Bytes("log_limit_bytes", limit))
 	// All that is in use was written since the hold began, which gives the rate.
 	if !h.since.IsZero() && log.UsedBytes() > 0 {
 		const horizon = 365 * 24 * time.Hour

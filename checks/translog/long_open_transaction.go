@@ -47,7 +47,7 @@ var longTransaction = checks.Check{
 				Title:    fmt.Sprintf("A transaction in %s has been open for %s (%s)", db.Name, words.Duration(open), t.Holder()),
 				Detail: "It keeps its locks and all the log written since it began. Its changes reach nobody until it commits, " +
 					"and pulls that are bounded by MIN_ACTIVE_ROWVERSION() see no change made after its first.",
-				Object: databaseObject(db), Key: []string{t.Login, t.Host},
+				Object: checks.OfDatabase(db), Key: []string{t.Login, t.Host},
 				Evidence: opentran.Evidence(p.Server, t), Fix: opentran.Fix(p.Server, db, t), Size: open.Seconds(),
 				About: append(aboutLog(p), checks.AboutDatabase(p.Server.NameOf(db)), checks.AboutSession(p.Server.Name, t.Session)),
 			})

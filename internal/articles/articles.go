@@ -60,7 +60,9 @@ func WritesTo(place Place) *Writes {
 	w.addMergeSubscriptions()
 	// A publisher knows the most about an article and a subscriber the least. The first to name a table stands.
 	w.addFromPublishers()
-	w.addFromDistributors()
+	for _, distribution := range place.Estate.Distributions() {
+		w.addFromDistribution(distribution)
+	}
 	w.addFromSubscriber()
 	return w
 }

@@ -74,16 +74,6 @@ func (w *Writes) addPublication(publisher facts.DatabaseName, publication *facts
 	}
 }
 
-func (w *Writes) addFromDistributors() {
-	for _, server := range w.place.Estate.Servers {
-		for _, db := range server.Databases {
-			if db.Distribution != nil {
-				w.addFromDistribution(db.Distribution)
-			}
-		}
-	}
-}
-
 func (w *Writes) addFromDistribution(distribution *facts.Distribution) {
 	subscribed := map[int64]bool{}
 	for _, agent := range distribution.Agents {

@@ -14,7 +14,7 @@ import (
 func readServerAgent(s *scope) {
 	readJobs(s)
 	s.server.Blocking = fetch[facts.BlockingSession](s, "blocked_sessions")
-	if s.server.Platform == facts.AzureSQLDatabase || s.server.Platform == facts.ManagedInstance {
+	if s.server.Platform.IsAzure() {
 		s.absent(facts.AgentService)
 	} else {
 		s.server.AgentService = fetchOne[facts.Service](s, "agent_service")

@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"math/big"
 	"slices"
 	"strings"
 
@@ -109,13 +108,11 @@ func readMergeArticles(s *scope, byID map[string]*facts.MergePublication, ranges
 
 func (r mergeRangeRow) addTo(article *facts.MergeArticle) {
 	if r.IsPool {
-		article.HandedOut, _ = new(big.Int).SetString(r.MaxUsed, 10)
+		article.HandedOut = bigInt(r.MaxUsed)
 		return
 	}
 	for _, bounds := range [][2]string{{r.RangeBegin, r.RangeEnd}, {r.NextRangeBegin, r.NextRangeEnd}} {
-		begin, hasBegin := new(big.Int).SetString(bounds[0], 10)
-		end, hasEnd := new(big.Int).SetString(bounds[1], 10)
-		if hasBegin && hasEnd {
+		if begin, end := bigInt(bounds[0]), bigInt(bounds[1]); begin != nil && end != nil {
 			article.OwnRanges = append(article.OwnRanges, facts.IdentityRange{Begin: begin, End: end})
 		}
 	}

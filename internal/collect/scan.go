@@ -3,6 +3,7 @@ package collect
 import (
 	"database/sql"
 	"fmt"
+	"math/big"
 	"reflect"
 	"slices"
 	"strconv"
@@ -132,4 +133,10 @@ func convert[T any](value any, set func(T)) error {
 	err := converted.Scan(value)
 	set(converted.V)
 	return err
+}
+
+// bigInt reads a decimal column that was scanned as text. It is nil for NULL.
+func bigInt(digits string) *big.Int {
+	n, _ := new(big.Int).SetString(digits, 10)
+	return n
 }

@@ -2,7 +2,6 @@ package collect
 
 import (
 	"cmp"
-	"math/big"
 
 	"replcheck/internal/facts"
 	"replcheck/internal/redact"
@@ -89,12 +88,6 @@ func (t tablesByID) readColumns(s *scope) {
 		table := t.of(r.ObjectID)
 		table.Columns = append(table.Columns, &column)
 	}
-}
-
-// bigInt is nil for NULL.
-func bigInt(digits string) *big.Int {
-	n, _ := new(big.Int).SetString(digits, 10)
-	return n
 }
 
 // indexTypes decodes sys.indexes.type.

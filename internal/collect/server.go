@@ -131,7 +131,7 @@ func (l *link) adopt(id identity, server *facts.Server) {
 // readDistributorLink finds a publisher's distributor. sys.servers hides rows without an
 // error and no one permission rules that out, so no row proves nothing where there are publications.
 func readDistributorLink(s *scope) {
-	if !slices.ContainsFunc(s.server.Databases, func(db *facts.Database) bool { return db.IsPublished || db.IsMergePublished }) {
+	if !slices.ContainsFunc(s.server.Databases, (*facts.Database).Publishes) {
 		s.absent(facts.DistributorLinks)
 		return
 	}

@@ -29,7 +29,7 @@ func readServerState(s *scope) {
 
 	// Azure runs the replicas of its databases itself, and Azure SQL Database has no server-wide logins.
 	azure := s.server.Platform == facts.AzureSQLDatabase
-	managed := azure || s.server.Platform == facts.ManagedInstance
+	managed := s.server.Platform.IsAzure()
 	readIf(func(db *facts.Database) bool { return !azure && db.LogIsRead() }, readOwners, facts.Owners)
 	readIf(func(db *facts.Database) bool { return !managed && mayHaveReplicas(db) }, readAvailability,
 		facts.AvailabilityReplicas, facts.TraceFlags)

@@ -1,14 +1,8 @@
 package facts
 
 import (
-	"strings"
 	"time"
 )
-
-// Key is the name as replication compares it, without case.
-func (n DatabaseName) Key() DatabaseName {
-	return DatabaseName{Server: strings.ToUpper(n.Server), Database: strings.ToUpper(n.Database)}
-}
 
 // AgentKind says which of the agent tables an agent is in.
 type AgentKind string

@@ -47,11 +47,6 @@ func (db *Database) OnSecondary() bool {
 	return db.IsSecondary || db.Availability != nil && db.Availability.Secondary
 }
 
-// NameOf is a database's name in the estate.
-func (s *Server) NameOf(db *Database) DatabaseName {
-	return DatabaseName{Server: s.Name, Database: db.Name}
-}
-
 // NamesOf lists the names that replication may know a database by, its own first.
 // In an availability group it keeps the name of the replica that first published it.
 func (s *Server) NamesOf(db *Database) []DatabaseName {

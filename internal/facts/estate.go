@@ -56,6 +56,19 @@ func (s *Server) Narrow(named []string) {
 	}
 }
 
+// Distributions lists the distribution databases that were read.
+func (e *Estate) Distributions() []*Distribution {
+	var all []*Distribution
+	for _, server := range e.Servers {
+		for _, db := range server.Databases {
+			if db.Distribution != nil {
+				all = append(all, db.Distribution)
+			}
+		}
+	}
+	return all
+}
+
 // Schemas yields every schema with its server's name, which is empty for a repo.
 func (e *Estate) Schemas() iter.Seq2[string, *Schema] {
 	return func(yield func(string, *Schema) bool) {
@@ -83,3 +96,8 @@ type DatabaseName struct {
 }
 
 func (n DatabaseName) String() string { return n.Server + "." + n.Database }
+
+// Key is the name as replication compares it, without case.
+func (n DatabaseName) Key() DatabaseName {
+	return DatabaseName{Server: strings.ToUpper(n.Server), Database: strings.ToUpper(n.Database)}
+}

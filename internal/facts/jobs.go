@@ -135,12 +135,22 @@ func (r JobRun) Ended() time.Time { return r.Started.Add(time.Duration(r.Seconds
 
 // Service is a row of sys.dm_server_services.
 type Service struct {
-	Name string `json:"name"`
-	// Status is 1 stopped, 2 starting, 3 stopping, 4 running, 5 continuing, 6 pausing or 7 paused.
-	Status int64 `json:"status"`
+	Name   string        `json:"name"`
+	Status ServiceStatus `json:"status"`
 	// Startup is 2 automatic, 3 manual or 4 disabled.
 	Startup int64 `json:"startup"`
 }
+
+// ServiceStatus is sys.dm_server_services.status.
+type ServiceStatus int64
+
+// The statuses that checks tell apart. The others are 3 stopping, 5 continuing and 6 pausing.
+const (
+	ServiceStopped  ServiceStatus = 1
+	ServiceStarting ServiceStatus = 2
+	ServiceRunning  ServiceStatus = 4
+	ServicePaused   ServiceStatus = 7
+)
 
 // DistributionSetting is a row of MSdistributiondbs.
 type DistributionSetting struct {

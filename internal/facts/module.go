@@ -68,6 +68,10 @@ type Cached struct {
 	Executions int64  `json:"executions"`
 }
 
+// DroppedLiteral stands in a cached statement where a literal of any type was taken
+// out, since it could be a row's value. It is no state constant, and no fix may quote it.
+const DroppedLiteral = "'?'"
+
 // StatementSource is where SQL Server remembers a statement.
 type StatementSource string
 
@@ -95,6 +99,9 @@ func (m *Module) parse() {
 		}
 	})
 }
+
+// Label is the module's name, without the dot of one that has no schema.
+func (m *Module) Label() string { return strings.TrimPrefix(m.Name.String(), ".") }
 
 // Script is the parsed Text, with its comments. Its offsets are into Text.
 func (m *Module) Script() *tsql.Script {
@@ -178,7 +185,7 @@ func (s *Schema) parseModules() {
 		for _, statement := range module.script.Unparsed {
 			s.parsed.Unparsed = append(s.parsed.Unparsed, Unparsed{
 				Position: module.Position(int(statement.Err.Offset)),
-				Module:   strings.TrimPrefix(module.Name.String(), "."),
+				Module:   module.Label(),
 				Reason:   statement.Err.Reason,
 			})
 		}

@@ -39,6 +39,9 @@ const (
 	AzureSQLDatabase Platform = "azure_sql_database"
 )
 
+// IsAzure reports whether Azure runs the server, with its services and replicas.
+func (p Platform) IsAzure() bool { return p == ManagedInstance || p == AzureSQLDatabase }
+
 // releases are the years of SQL Server's major versions, from version 9.
 var releases = []int{2005, 2008, 2012, 2014, 2016, 2017, 2019, 2022, 2025}
 
@@ -47,7 +50,7 @@ var releases = []int{2005, 2008, 2012, 2014, 2016, 2017, 2019, 2022, 2025}
 func (s *Server) Release() int {
 	major, _, _ := strings.Cut(s.Version, ".")
 	n, _ := strconv.Atoi(major)
-	if newest := len(releases) - 1; n-9 > newest || s.Platform == ManagedInstance || s.Platform == AzureSQLDatabase {
+	if newest := len(releases) - 1; n-9 > newest || s.Platform.IsAzure() {
 		return releases[newest]
 	}
 	return releases[max(n-9, 0)]
@@ -66,6 +69,11 @@ func (s *Server) Database(name string) *Database {
 		}
 	}
 	return found
+}
+
+// NameOf is a database's name in the estate.
+func (s *Server) NameOf(db *Database) DatabaseName {
+	return DatabaseName{Server: s.Name, Database: db.Name}
 }
 
 // DistributorLink is the sys.servers row that leads a publisher to its distributor.
@@ -106,6 +114,9 @@ type Database struct {
 
 	DatabaseState
 }
+
+// Publishes reports whether transactional, snapshot or merge publishing is enabled.
+func (db *Database) Publishes() bool { return db.IsPublished || db.IsMergePublished }
 
 // The groups that everything else hangs on.
 const (

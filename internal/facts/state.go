@@ -33,3 +33,6 @@ type Owner struct {
 	// Missing is set only when it is proven that no login has the owner's SID.
 	Missing bool `json:"missing,omitempty"`
 }
+
+// OwnerMissing reports whether it is proven that no login owns the database.
+func (db *Database) OwnerMissing() bool { return db.Owner != nil && db.Owner.Missing }

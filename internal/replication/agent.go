@@ -145,6 +145,13 @@ func (a *Agent) AwaitsSnapshot() bool {
 	return a.Articles(facts.SubscriptionSubscribed, facts.SubscriptionInitiated) > 0
 }
 
+// OnlySnapshots reports whether all that the agent serves are snapshot publications.
+func (a *Agent) OnlySnapshots() bool {
+	return len(a.Publications) > 0 && !slices.ContainsFunc(a.Publications, func(p *facts.DistributedPublication) bool {
+		return p.Type != facts.SnapshotReplication
+	})
+}
+
 // Delivered lists the articles of a publication that a Distribution Agent subscribes to.
 func (a *Agent) Delivered(publication *facts.DistributedPublication) []facts.DistributedArticle {
 	if len(a.Unsubscribed) == 0 {

@@ -79,7 +79,7 @@ func (a *Agent) withOwner(f *Failure) *Failure {
 // OwnerMissing reports whether it is proven that no login owns the database that a Log Reader reads.
 func (a *Agent) OwnerMissing() bool {
 	return a.Kind == facts.LogReaderAgent && slices.ContainsFunc(a.Distributor.Copies(a.Publisher), func(c Copy) bool {
-		return !c.Database.OnSecondary() && c.Database.Owner != nil && c.Database.Owner.Missing
+		return !c.Database.OnSecondary() && c.Database.OwnerMissing()
 	})
 }
 
@@ -112,4 +112,9 @@ func Decode(rows []facts.LoggedError) *Failure {
 		}
 	}
 	return f
+}
+
+// DecodeMessage is Decode for one message that is in no row of MSrepl_errors, such as a job's.
+func DecodeMessage(message facts.Message) *Failure {
+	return Decode([]facts.LoggedError{{Message: message}})
 }
