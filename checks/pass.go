@@ -84,6 +84,16 @@ func (p *Pass) RequireOf(server *facts.Server, db *facts.Database, kinds ...fact
 	return true
 }
 
+// RequirePublisher is Require for a check on publications. It keeps one from being
+// reported once for each availability replica that holds a copy of it.
+func (p *Pass) RequirePublisher(kinds ...facts.Kind) bool {
+	if p.Database.OnSecondary() {
+		p.Partial("publications", "publications are judged on the primary replica")
+		return false
+	}
+	return p.Require(kinds...)
+}
+
 // Derive computes derive(from) once in a run, however many checks ask for it. derive
 // must be a named function, not a closure, and callers must not change the result.
 func Derive[In comparable, Out any](p *Pass, derive func(In) Out, from In) Out {

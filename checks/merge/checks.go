@@ -1,31 +1,7 @@
 // Package merge checks merge publications, at their publisher.
 package merge
 
-import (
-	"replcheck/checks"
-	"replcheck/internal/facts"
-)
+import "replcheck/checks"
 
 // Checks lists the family.
 var Checks = []checks.Check{subscriptionExpiring, retentionInfinite, conflicts}
-
-// publications lists what the database publishes, without the copies that it holds as a subscriber.
-func publications(p *checks.Pass, needs ...facts.Kind) []*facts.MergePublication {
-	switch {
-	case !p.Database.IsMergePublished:
-		p.NotApplicable("it has no merge publication")
-		return nil
-	case p.Database.OnSecondary():
-		p.Partial("publications", "publications are judged on the primary replica")
-		return nil
-	case !p.Require(facts.MergePublications) || !p.Require(needs...):
-		return nil
-	}
-	var own []*facts.MergePublication
-	for _, publication := range p.Database.MergePublications {
-		if publication.Own {
-			own = append(own, publication)
-		}
-	}
-	return own
-}

@@ -37,7 +37,7 @@ var notRedirected = checks.Check{
 		d, known := checks.ServedBy(p)
 		leftBehind := db.OnSecondary() && d != nil && strings.EqualFold(known.Server, p.Server.Name) &&
 			!slices.ContainsFunc(d.Copies(known), func(c replication.Copy) bool { return !c.Database.OnSecondary() })
-		if !leftBehind && !onPrimary(p) {
+		if !leftBehind && !p.RequirePublisher() {
 			return
 		}
 		p.Require(facts.AvailabilityReplicas) // they give the listener, and the original publisher after a failover

@@ -22,7 +22,7 @@ var ddlNotReplicated = checks.Check{
 	},
 	Scope: checks.EachPublished,
 	Run: func(p *checks.Pass) {
-		if !onPrimary(p, facts.Publications, facts.MergePublications) {
+		if !p.RequirePublisher(facts.Publications, facts.MergePublications) {
 			return
 		}
 		for _, publication := range p.Database.Publications {

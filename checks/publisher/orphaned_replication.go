@@ -27,7 +27,7 @@ var orphaned = checks.Check{
 	Scope: checks.EachPublished,
 	Run: func(p *checks.Pass) {
 		db := p.Database
-		if !onPrimary(p, facts.Publications, facts.PublicationSubscribers, facts.MergePublications, facts.MergeReplicas) {
+		if !p.RequirePublisher(facts.Publications, facts.PublicationSubscribers, facts.MergePublications, facts.MergeReplicas) {
 			return
 		}
 		if db.IsPublished && len(db.Publications) == 0 {

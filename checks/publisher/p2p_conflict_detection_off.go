@@ -23,7 +23,7 @@ var conflictDetectionOff = checks.Check{
 	},
 	Scope: checks.EachPublished,
 	Run: func(p *checks.Pass) {
-		if !onPrimary(p, facts.Publications) {
+		if !p.RequirePublisher(facts.Publications) {
 			return
 		}
 		for _, publication := range p.Database.Publications {

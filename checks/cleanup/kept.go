@@ -23,11 +23,3 @@ func keptCommands(w *replication.Watermark) (n int64, phrase string) {
 	}
 	return n, "about " + words.Plural(n, "command")
 }
-
-// hourlyCaution is the cost of running a Distribution Agent more often.
-func hourlyCaution(agent *replication.Agent) string {
-	if agent.OnlySnapshots() {
-		return "A new snapshot will reach the subscriber within an hour of being generated, not at this agent's old time."
-	}
-	return "Changes will reach the subscriber every hour: check that nothing there relies on the old timetable."
-}

@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"replcheck/checks"
+	"replcheck/checks/admin"
+	"replcheck/internal/facts"
+	"replcheck/internal/replication"
+	"replcheck/internal/tsql"
+)
+
+// mend writes the fix for an error. An agent whose job has stopped is then started.
+func mend(a *replication.Agent, failure *replication.Failure) checks.Fix {
+	fix := remedy(a, failure)
+	fix.Summary = cmp.Or(fix.Summary, failure.Fix)
+	if a.Job != nil && !a.Job.Running() && failure.Remedy != replication.Reinitialize {
+		fix.SQL = strings.TrimSpace(fix.SQL + "\n" + checks.On(a.RunsOn()+", once that is mended", admin.StartJob(a.Job.Name)))
+	}
+	return fix
+}
+
+func remedy(a *replication.Agent, failure *replication.Failure) checks.Fix {
+	delivers := a.Kind == facts.DistributionAgent
+
+	switch r := failure.Remedy; {
+	case r == replication.InspectCommand && delivers && !failure.Seqno.IsZero():
+		return checks.Fix{
+			SQL:     browse(a, failure.Seqno, failure.CommandID),
+			Caution: "The command holds row data. Do not reach for -SkipErrors: it leaves the subscriber wrong and hides the next difference too.",
+		}
+	case r == replication.ScriptProcedures && delivers:
+		return checks.Fix{
+			SQL:     forEachPublication(a, "sp_scriptpublicationcustomprocs", ""),
+			Caution: "Running the output replaces any of those procedures that were edited at the subscriber.",
+		}
+	case r == replication.RenewRange:
+		return checks.Fix{SQL: forEachPublication(a, "sp_adjustpublisheridentityrange", "")}
+	case r == replication.Reinitialize:
+		return checks.Fix{Caution: "Reinitializing replaces the subscriber's tables from a new snapshot. Setting the status back by hand is unsafe: the missed commands may be gone."}
+	case r == replication.RunSnapshot:
+		return checks.Fix{
+			SQL:     forEachPublication(a, "sp_startpublication_snapshot", ""),
+			Caution: "Making a snapshot reads the published tables and takes locks on them.",
+		}
+	case r == replication.SetOwner && (delivers || a.Kind == facts.LogReaderAgent):
+		return admin.SetOwner(cmp.Or(a.Subscriber, a.Distributor.Reached(a.Publisher)), "")
+	case r == replication.SetJobOwner && a.JobName() != "":
+		return checks.Fix{
+			SQL:     checks.On(a.RunsOn(), "EXEC msdb.dbo.sp_update_job @job_name = "+tsql.QuoteString(a.JobName())+", @owner_login_name = N'sa';"),
+			Caution: "The job's T-SQL steps then run as a sysadmin.",
+		}
+	case r == replication.OpenDatabase:
+		return checks.Fix{Summary: whyClosed(a, failure), SQL: readMessage(a, failure)}
+	case r == replication.StopOtherReader && rivalCapture(a) != nil:
+		return dropCapture(*rivalCapture(a))
+	case r == replication.FindStall:
+		return checks.Fix{SQL: findStall(a), Caution: restartCaution}
+	}
+	return checks.Fix{SQL: readMessage(a, failure)}
+}
+
+// forEachPublication calls a procedure at the publisher for each publication that an agent serves.
+func forEachPublication(a *replication.Agent, procedure, moreArguments string) string {
+	var calls []string
+	for _, publication := range a.Publications {
+		calls = append(calls, "EXEC sys."+procedure+" @publication = "+tsql.QuoteString(publication.Name)+moreArguments+";")
+	}
+	if len(calls) == 0 {
+		return ""
+	}
+	return admin.AtPublisher(a.Distributor, a.Publisher, calls...)
+}
+
+// browse shows one command. Unbounded, sp_browsereplcmds would read the whole table. It takes a seqno's first ten bytes.
+func browse(a *replication.Agent, seqno facts.Seqno, command int64) string {
+	call := fmt.Sprintf("EXEC sys.sp_browsereplcmds @xact_seqno_start = N'0x%[1]X', @xact_seqno_end = N'0x%[1]X',\n    @publisher_database_id = %d", seqno[:10], a.DatabaseID)
+	if command > 0 {
+		call += fmt.Sprintf(", @command_id = %d", command)
+	}
+	return checks.In(a.Distributor.Name, call+";")
+}
+
+// readMessage shows an error's whole text, which a report leaves out because it can quote a row.
+func readMessage(a *replication.Agent, failure *replication.Failure) string {
+	switch {
+	case failure.ID != 0:
+		return checks.In(a.Distributor.Name, fmt.Sprintf("SELECT time, error_code, error_text FROM dbo.MSrepl_errors WHERE id = %d;", failure.ID))
+	case a.JobName() != "":
+		return checks.On(a.RunsOn(), admin.JobHistory(a.JobName()))
+	}
+	return ""
+}
+
+// secondaryErrors are what a publisher answers once its database has failed over.
+var secondaryErrors = []int64{976, 978, 3906}
+
+// whyClosed is the fix for a database that an agent cannot open, if the scan shows why. Otherwise it is empty.
+func whyClosed(a *replication.Agent, failure *replication.Failure) string {
+	copies := a.Distributor.Copies(cmp.Or(a.Subscriber, a.Publisher))
+	if len(copies) == 1 && copies[0].Database.State != "" {
+		return fmt.Sprintf("%s is %s. Find out why, and bring it back into use.", copies[0].Name(), copies[0].Database.State)
+	}
+	if len(a.Writes()) == 0 && slices.Contains(secondaryErrors, failure.Number()) && a.Distributor.RedirectOf(a.Publisher) == "" {
+		return fmt.Sprintf("If %s has failed over, point its agents at the listener with sp_redirect_publisher in %s. If not, make it writable again.",
+			a.Publisher, a.Distributor.Name)
+	}
+	return ""
+}
+
+// rivalCapture finds the published database if it also has a capture job, which only one of the two can read.
+func rivalCapture(a *replication.Agent) *replication.Copy {
+	for _, scanned := range a.Distributor.Copies(a.Publisher) {
+		if db := scanned.Database; a.Kind == facts.LogReaderAgent && !db.OnSecondary() && db.Capture != nil && db.Capture.Job != nil {
+			return &scanned
+		}
+	}
+	return nil
+}
+
+func dropCapture(published replication.Copy) checks.Fix {
+	return checks.Fix{
+		Summary: fmt.Sprintf("Stop and drop the capture job %s. In a published database the Log Reader fills the change tables too.", published.Database.Capture.Job.Name),
+		SQL: checks.In(published.Name(),
+			"EXEC sys.sp_cdc_stop_job @job_type = N'capture';", "EXEC sys.sp_cdc_drop_job @job_type = N'capture';"),
+		Caution: "Validate the subscribers afterwards: changes that the capture job read first may not have reached them.",
+	}
+}
