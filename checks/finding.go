@@ -49,16 +49,17 @@ type Location struct {
 	Line   int    `json:"line"`
 	Column int    `json:"column"`
 
-	// Source is the line itself. Only the terminal report shows it.
-	Source string        `json:"-"`
-	Module *facts.Module `json:"-"`
-	Offset int           `json:"-"`
+	// Source is the line itself, less Skipped characters at the start of a very long one. Only the terminal report shows it.
+	Source  string        `json:"-"`
+	Skipped int           `json:"-"`
+	Module  *facts.Module `json:"-"`
+	Offset  int           `json:"-"`
 }
 
 // At locates the byte at offset in a module's text.
 func At(module *facts.Module, offset int) *Location {
 	at := module.Position(offset)
-	location := &Location{File: at.File, Line: at.Line, Column: at.Column, Source: at.Source, Module: module, Offset: offset}
+	location := &Location{File: at.File, Line: at.Line, Column: at.Column, Source: at.Source, Skipped: at.Skipped, Module: module, Offset: offset}
 	if at.File == "" {
 		location.In = InModule(module).Name
 	}

@@ -95,7 +95,7 @@ func writeSARIF(out *bytes.Buffer, r *Report, _ Style) error {
 			Name: f.Object.Name, FullName: strings.TrimPrefix(f.Object.Place()+" / "+f.Object.Name, " / "), Kind: f.Object.Kind,
 		}}}
 		if at := f.Location; at != nil && at.File != "" {
-			location.Physical = sarifPlace(r.Inputs.FromRoot(at.File), at.Line, at.Column, len([]rune(at.Source)))
+			location.Physical = sarifPlace(r.Inputs.FromRoot(at.File), at.Line, at.Column, at.Skipped+len([]rune(at.Source)))
 		}
 		run.Results = append(run.Results, sarifResult{
 			RuleID: f.Check, Level: sarifLevels[f.Severity], Message: sarifText{Text: sarifMessage.Replace(ticket(f))},

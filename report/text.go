@@ -150,7 +150,7 @@ func (t terminal) finding(f checks.Finding, indent int, links linked) {
 // excerpt shows the source line with a caret, sliding a long line so that the caret stays in view.
 func (t terminal) excerpt(margin string, at *checks.Location) {
 	source := []rune(at.Source)
-	column := min(max(at.Column-1, 0), len(source))
+	column := min(max(at.Column-1-at.Skipped, 0), len(source))
 	before := strings.TrimLeft(Plain(expandTabs(string(source[:column]))), " ")
 	after := strings.TrimRight(Plain(expandTabs(string(source[column:]))), " ")
 	number := strconv.Itoa(at.Line)

@@ -182,6 +182,14 @@ func (rel *relation) pair(names []string, values []Output) []Output {
 // insertable lists the columns that an INSERT without a column list fills. It never fills an identity.
 func (rel *relation) insertable() []string {
 	var names []string
+	if rel.access != nil && rel.access.Table != nil {
+		for _, column := range rel.access.Table.Columns {
+			if column.Identity == nil && !column.Computed {
+				names = append(names, column.Name)
+			}
+		}
+		return names
+	}
 	for _, column := range rel.columns(true) {
 		if rel.temp != nil {
 			if slices.Contains(rel.temp.generated, column.Name) {

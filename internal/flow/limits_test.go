@@ -38,6 +38,7 @@ func TestCodeThatIsNotFollowedLeavesAGap(t *testing.T) {
 		"self-executing string": {
 			withText + "SET @s = 'EXEC sp_executesql @s, N''@s nvarchar(max)'', @s' EXEC sp_executesql @s, N'@s nvarchar(max)', @s", flow.Limited, "nested more than 32"},
 		"many jumps":        {withText + ladder(1500, "DECLARE @v%d int l%[1]d: SET @v%[1]d = @p IF @p = 1 GOTO l%d"), flow.Failed, "too many loops and jumps"},
+		"deep CTEs":         {"CREATE PROC P AS WITH c0 AS (SELECT * FROM T)" + ladder(300, ", c%[2]d AS (SELECT a.*, a.* FROM c%[1]d a WHERE x = 1)") + "SELECT * FROM c300", flow.Failed, "CTEs are nested"},
 		"many forms":        {withText + "SET @s = CASE @p " + ladder(40, "WHEN %d THEN 'PRINT %d'") + "END EXEC (@s)", flow.Limited, "forms of its dynamic SQL"},
 		"broken string":     {withText + "EXEC ('SELECT FROM')", flow.Failed, "could not be parsed"},
 		"text from outside": {withText + "EXEC (@text)", flow.RunTime, "only at run time"},

@@ -16,6 +16,8 @@ import (
 const (
 	// MaxNesting is SQL Server's own limit on nested calls, and on nested views.
 	MaxNesting = 32
+	// MaxCTENesting is how long a chain of CTEs that read each other may be.
+	MaxCTENesting = 256
 	// MaxDynamicBytes is how much dynamic SQL one module may build, beyond
 	// dynamicBytesPerByte for each byte of its own text.
 	MaxDynamicBytes     = 4 << 20

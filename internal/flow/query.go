@@ -143,7 +143,13 @@ func (r *run) selectList(items []*tsql.SelectItem, sc *scope) *relation {
 			continue
 		}
 		for _, rel := range sc.relations {
-			if star.Table() == "" || strings.EqualFold(star.Table(), rel.alias) {
+			switch {
+			case star.Table() != "" && !strings.EqualFold(star.Table(), rel.alias):
+			case slices.ContainsFunc(rows.items, func(it item) bool { return it.star == rel }):
+				// Views that each repeat a * would double the work of finding a column.
+				rows.items = append(rows.items, relationOf(rel.columns(true)).items...)
+				rows.items = rows.items[:min(len(rows.items), maxColumns)]
+			default:
 				rows.items, rows.open = append(rows.items, item{star: rel}), rows.open || rel.open
 			}
 		}

@@ -47,6 +47,7 @@ type statement struct {
 	aggregates aggregates
 	expansions map[*tsql.Query]*expansion
 	views      []*facts.Module
+	cteDepth   int
 
 	// What evaluating an expression involved.
 	variablesRead int

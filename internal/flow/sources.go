@@ -93,7 +93,7 @@ func (r *run) named(name tsql.Name, sc *scope) *relation {
 	if name.Schema == "" {
 		for s := sc; s != nil; s = s.parent {
 			if cte := s.cte; cte != nil && strings.EqualFold(cte.Name, name.Object) {
-				return r.expand(cte.Query, func() *relation { return r.query(cte.Query, s).renamed(cte.Columns) })
+				return r.readCTE(s, name)
 			}
 		}
 		trigger := r.frame.Module.Trigger
@@ -116,6 +116,16 @@ func (r *run) named(name tsql.Name, sc *scope) *relation {
 	default:
 		return r.open(&Access{Kind: Undefined, Name: label(found.name)}, name)
 	}
+}
+
+func (r *run) readCTE(sc *scope, name tsql.Name) *relation {
+	if r.cteDepth == MaxCTENesting {
+		r.gap(Gap{Kind: Failed, At: r.at(name), Reason: fmt.Sprintf("CTEs are nested more than %d deep", MaxCTENesting)})
+		return &relation{open: true}
+	}
+	r.cteDepth++
+	defer func() { r.cteDepth-- }()
+	return r.expand(sc.cte.Query, func() *relation { return r.query(sc.cte.Query, sc).renamed(sc.cte.Columns) })
 }
 
 // open adds an access to the current step.

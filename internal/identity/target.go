@@ -19,6 +19,8 @@ type Target struct {
 
 	schema *facts.Schema
 	trace  *flow.Trace
+	// shared is whether others take the application lock too, once that is known.
+	shared *bool
 }
 
 // Omitting lists the inserts that give the identity no value, and so raise error 545.
@@ -51,8 +53,11 @@ type Flaw struct {
 // Flaws lists what is unsafe in how the trigger supplies values, each kind once.
 func (t *Target) Flaws() []Flaw {
 	var flaws []Flaw
+	known := func(kind FlawKind) bool {
+		return slices.ContainsFunc(flaws, func(f Flaw) bool { return f.Kind == kind })
+	}
 	add := func(kind FlawKind, step *flow.Step, at flow.Site) {
-		if !slices.ContainsFunc(flaws, func(f Flaw) bool { return f.Kind == kind }) {
+		if !known(kind) {
 			flaws = append(flaws, Flaw{kind, step, at})
 		}
 	}
@@ -65,7 +70,7 @@ func (t *Target) Flaws() []Flaw {
 			case t.isMax(term):
 				add(FromMax, term.Access.Step, term.Access.Step.At)
 			case term.Kind == flow.IdentCurrent && (term.Origin.Table == nil || term.Origin.Table == t.Table):
-				if !t.lockedAt(term.Origin.Step) {
+				if !known(NoLock) && !t.lockedAt(term.Origin.Step) {
 					add(NoLock, term.Origin.Step, term.Origin.At)
 				}
 				if kind, step := t.reseed(term.Origin.Step, insert.Access.Step); kind != "" {
@@ -118,11 +123,15 @@ func (t *Target) lockedAt(read *flow.Step) bool {
 // othersTakeAppLock reports whether the trigger holds an application lock for its inserts in any
 // session. Such a lock stops only those who ask for it.
 func (t *Target) othersTakeAppLock() bool {
-	return !slices.ContainsFunc(flow.Alone(t.schema, t.trace.Module).Steps, func(step *flow.Step) bool {
+	if t.shared != nil {
+		return *t.shared
+	}
+	t.shared = new(!slices.ContainsFunc(flow.Alone(t.schema, t.trace.Module).Steps, func(step *flow.Step) bool {
 		return step.AppLock == 0 && slices.ContainsFunc(step.Writes, func(w *flow.Write) bool {
 			return w.Action == tsql.ActionInsert && w.Access.Table == t.Table
 		})
-	})
+	}))
+	return *t.shared
 }
 
 func (t *Target) locks(access *flow.Access, exclusive bool) bool {

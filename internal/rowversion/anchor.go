@@ -30,8 +30,16 @@ func (d *deriver) anchorHandouts(pulls []*Pull) []handout {
 			continue
 		}
 		all := d.handoutsOf(trace)
+		counters := map[flow.Kind][]handout{}
 		for _, h := range all {
-			if source, ok := d.counterIn(h); ok && (ends[bareName(h.Name)] || h.isAnchor(source, all)) {
+			for _, kind := range []flow.Kind{flow.DBTS, flow.MinActive} {
+				if has(h.Value, kind) {
+					counters[kind] = append(counters[kind], h)
+				}
+			}
+		}
+		for _, h := range all {
+			if source, ok := d.counterIn(h); ok && (ends[bareName(h.Name)] || h.isAnchor(source, counters)) {
 				anchors = append(anchors, h)
 			}
 		}
@@ -58,7 +66,7 @@ func (d *deriver) counterIn(h handout) (flow.Term, bool) {
 }
 
 // isAnchor tells a mark for the next pull from a reading for a monitor, and from a row's own token.
-func (h handout) isAnchor(source flow.Term, all []handout) bool {
+func (h handout) isAnchor(source flow.Term, counters map[flow.Kind][]handout) bool {
 	switch {
 	case namesAnchor(h.Name):
 		return true
@@ -70,9 +78,7 @@ func (h handout) isAnchor(source flow.Term, all []handout) bool {
 		return false
 	}
 	other := map[flow.Kind]flow.Kind{flow.DBTS: flow.MinActive, flow.MinActive: flow.DBTS}[source.Kind]
-	return !slices.ContainsFunc(all, func(sibling handout) bool {
-		return sibling.Name != h.Name && has(sibling.Value, other) && !has(h.Value, other)
-	})
+	return has(h.Value, other) || !slices.ContainsFunc(counters[other], func(sibling handout) bool { return sibling.Name != h.Name })
 }
 
 func has(value flow.Value, kind flow.Kind) bool {

@@ -59,6 +59,8 @@ func (m Mark) sameSource(other Mark) bool {
 type deriver struct {
 	program *flow.Program
 	saves   map[cell][]save
+	// rows lists the places in saves of those to each constant key. The empty name has those to any row.
+	rows map[keyedCell]map[string][]int
 	// versioned are the columns into which a version or the counter may find its way.
 	versioned map[cell]bool
 	// updated are the columns that change, such as the state of a load, and so are no feed's key.

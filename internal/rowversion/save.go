@@ -30,6 +30,7 @@ func (s save) route() string {
 func (d *deriver) index() {
 	d.saves, d.called = map[cell][]save{}, map[*facts.Module]bool{}
 	d.updated, d.versioned = map[cell]bool{}, map[cell]bool{}
+	d.rows = map[keyedCell]map[string][]int{}
 	var sources []cell
 	copies := map[cell][]cell{}
 	for _, trace := range d.program.Traces {
@@ -86,13 +87,17 @@ func isTraced(term flow.Term) bool { return term.Kind != flow.Number && term.Kin
 func (d *deriver) saved(pull *Pull, trace *flow.Trace, read flow.Term, path []*flow.Access) []Mark {
 	key := cellOf(read.Access, read.Name)
 	var own, others []save
-	for _, s := range d.saves[key] {
+	saves := d.savesFor(key, read.Access)
+	for _, s := range saves {
 		if s.trace == trace && !d.missesRow(s, read.Access) {
 			own = append(own, s)
 		}
 	}
 	readers := d.readers[key]
-	for _, s := range d.saves[key] {
+	for _, s := range saves {
+		if len(others) == maxHops {
+			break
+		}
 		// Feeds that share a table each save their own mark.
 		if s.trace != trace && (own == nil || !readers[s.trace]) && !d.missesRow(s, read.Access) {
 			others = append(others, s)
@@ -122,20 +127,64 @@ func (d *deriver) saved(pull *Pull, trace *flow.Trace, read flow.Term, path []*f
 
 // missesRow reports whether a save is provably to another row than the one read: that of another feed.
 func (d *deriver) missesRow(s save, read *flow.Access) bool {
-	for _, key := range read.Predicates {
-		if key.Op != tsql.OpEq || len(key.Operands) != 1 {
-			continue
+	return slices.ContainsFunc(read.Predicates, func(key flow.Predicate) bool {
+		return isKey(key) && d.keyOf(s, key.Column).Differs(key.Operands[0].Value)
+	})
+}
+
+func isKey(p flow.Predicate) bool { return p.Op == tsql.OpEq && len(p.Operands) == 1 }
+
+// keyOf is what a column holds for good in the row of a save, if that is known.
+func (d *deriver) keyOf(s save, column string) flow.Value {
+	if value, set := s.write.Set(column); set {
+		if s.write.Action == tsql.ActionInsert && !d.updated[cellOf(s.write.Access, column)] {
+			return value
 		}
-		wanted := key.Operands[0].Value
-		value, set := s.write.Set(key.Column)
-		if set && s.write.Action == tsql.ActionInsert && value.Differs(wanted) && !d.updated[cellOf(read, key.Column)] {
-			return true
-		}
-		if !set && slices.ContainsFunc(s.write.Access.Predicates, func(p flow.Predicate) bool {
-			return p.Op == tsql.OpEq && len(p.Operands) == 1 && strings.EqualFold(p.Column, key.Column) && p.Operands[0].Value.Differs(wanted)
-		}) {
-			return true
+		return flow.Value{}
+	}
+	for _, p := range s.write.Access.Predicates {
+		if isKey(p) && strings.EqualFold(p.Column, column) && rowName(p.Operands[0].Value) != "" {
+			return p.Operands[0].Value
 		}
 	}
-	return false
+	return flow.Value{}
+}
+
+// rowName is the same for constants that are equal, and empty for any other value.
+func rowName(value flow.Value) string {
+	if constant, known := value.Constant(); known {
+		return "=" + strings.ToLower(strings.TrimRight(constant, " "))
+	}
+	return ""
+}
+
+// keyedCell is a cell and a column that tells its rows apart.
+type keyedCell struct {
+	cell
+	key string
+}
+
+// savesFor spares a read the saves of all the other feeds that share its table.
+func (d *deriver) savesFor(c cell, read *flow.Access) []save {
+	all := d.saves[c]
+	i := slices.IndexFunc(read.Predicates, func(p flow.Predicate) bool { return isKey(p) && rowName(p.Operands[0].Value) != "" })
+	if i < 0 {
+		return all
+	}
+	key := read.Predicates[i]
+	id := keyedCell{c, strings.ToLower(key.Column)}
+	if d.rows[id] == nil {
+		d.rows[id] = map[string][]int{}
+		for at, s := range all {
+			name := rowName(d.keyOf(s, key.Column))
+			d.rows[id][name] = append(d.rows[id][name], at)
+		}
+	}
+	places := slices.Concat(d.rows[id][""], d.rows[id][rowName(key.Operands[0].Value)])
+	slices.Sort(places)
+	saves := make([]save, len(places))
+	for i, at := range places {
+		saves[i] = all[at]
+	}
+	return saves
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"replcheck/internal/tsql"
 )
@@ -14,9 +15,14 @@ import (
 type Position struct {
 	File   string
 	Line   int
-	Column int    // in characters
-	Source string // the whole line
+	Column int // in characters
+	// Source is the line or, if that is very long, the part around Column that follows Skipped characters.
+	Source  string
+	Skipped int
 }
+
+// sourceReach is how many bytes of a line a Position keeps on each side.
+const sourceReach = 1000
 
 // Text is a string together with the origin of its bytes.
 type Text struct {
@@ -60,7 +66,17 @@ func (t Text) Position(offset int) Position {
 	}
 	r := t.runs[t.runAt(offset)].from(offset)
 	line, column := r.file.lines.Position(r.offset)
-	return Position{File: r.file.name, Line: line, Column: column, Source: r.file.lines.Text(line)}
+	p := Position{File: r.file.name, Line: line, Column: column, Source: r.file.lines.Text(line)}
+	if len(p.Source) > 2*sourceReach {
+		at := min(int(r.offset-r.file.lines.Span(line).Start), len(p.Source))
+		start := max(at-sourceReach, 0)
+		for start < at && !utf8.RuneStart(p.Source[start]) {
+			start++
+		}
+		p.Skipped = column - 1 - utf8.RuneCountInString(p.Source[start:at])
+		p.Source = p.Source[start:min(at+sourceReach, len(p.Source))]
+	}
+	return p
 }
 
 func (t Text) runAt(offset int) int {

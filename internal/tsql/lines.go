@@ -13,7 +13,13 @@ type Lines struct {
 	text   string
 	once   sync.Once
 	starts []int32
+
+	// strides are the offsets of every stride-th character, so that a very long line need not be counted from its start.
+	strides     []int32
+	stridesOnce sync.Once
 }
+
+const stride = 1024
 
 // NewLines returns the line index of text.
 func NewLines(text string) *Lines { return &Lines{text: text} }
@@ -42,7 +48,25 @@ func (l *Lines) Line(offset int32) int {
 func (l *Lines) Position(offset int32) (line, column int) {
 	offset = min(max(offset, 0), int32(len(l.text)))
 	line = l.Line(offset)
-	return line, utf8.RuneCountInString(l.text[l.starts[line-1]:offset]) + 1
+	start := l.starts[line-1]
+	if offset-start > 4*stride {
+		return line, l.charactersBefore(offset) - l.charactersBefore(start) + 1
+	}
+	return line, utf8.RuneCountInString(l.text[start:offset]) + 1
+}
+
+func (l *Lines) charactersBefore(offset int32) int {
+	l.stridesOnce.Do(func() {
+		count := 0
+		for at := range l.text {
+			if count%stride == 0 {
+				l.strides = append(l.strides, int32(at))
+			}
+			count++
+		}
+	})
+	next, _ := slices.BinarySearch(l.strides, offset+1)
+	return (next-1)*stride + utf8.RuneCountInString(l.text[l.strides[next-1]:offset])
 }
 
 // Span returns the extent of a line without its line break. It is empty for a
