@@ -10,7 +10,6 @@ SELECT TOP (@cap)
        s.host_name AS host,
        DB_NAME(ISNULL(r.database_id, s.database_id)) AS [database],
        CASE WHEN r.session_id IS NULL THEN 1 ELSE 0 END AS sleeping,
-       s.last_request_start_time AS last_request,
        r.blocking_session_id AS blocked_by,
        r.wait_type,
        r.wait_time AS wait_millis

@@ -14,7 +14,6 @@ SELECT d.database_id AS id,
        d.is_cdc_enabled,
        d.is_sync_with_backup,
        d.is_parameterization_forced,
-       d.recovery_model_desc AS recovery_model,
        d.log_reuse_wait_desc AS log_reuse_wait,
        d.group_database_id,
        CASE WHEN d.replica_id IS NOT NULL AND d.is_read_only = 0

@@ -9,7 +9,6 @@ SELECT p.publication_id AS id,
        p.publication_type,
        p.options,
        p.immediate_sync,
-       p.allow_anonymous,
        CASE WHEN p.publication_type <> 2 THEN p.retention END AS retention_hours,
        p.allow_initialize_from_backup AS allow_backup_init,
        p.min_autonosync_lsn AS backup_seqno

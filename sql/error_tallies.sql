@@ -3,8 +3,7 @@
 -- Runs in: distribution
 -- Needs: SELECT ON dbo.MSrepl_errors
 SELECT e.error_code,
-       COUNT(*) AS times,
-       MAX(e.time) AS latest
+       COUNT(*) AS times
 FROM (SELECT TOP (100000) x.error_code, x.time
       FROM dbo.MSrepl_errors AS x
       ORDER BY x.id DESC) AS e

@@ -6,7 +6,6 @@
 -- Needs: VIEW DEFINITION
 -- Cap: 50000
 SELECT TOP (@cap)
-       m.object_id,
        s.name AS name_schema,
        COALESCE(o.name, t.name) AS name_name,
        RTRIM(COALESCE(o.type, t.type)) AS type,

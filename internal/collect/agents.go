@@ -141,10 +141,9 @@ func (r *distributionReader) readErrors() {
 	type tallyRow struct {
 		ErrorCode string
 		Times     int64
-		Latest    time.Time
 	}
 	for _, row := range fetch[tallyRow](r.scope, "error_tallies", localTime("since", r.server.Now.Add(-facts.ErrorWindow))) {
-		r.RecentErrors = append(r.RecentErrors, facts.ErrorTally{Number: errorNumber(row.ErrorCode), Count: row.Times, Last: row.Latest})
+		r.RecentErrors = append(r.RecentErrors, facts.ErrorTally{Number: errorNumber(row.ErrorCode), Count: row.Times})
 	}
 	r.inherit(facts.ErrorTallies, facts.AgentErrors)
 	if len(r.RecentErrors) == 0 && len(r.agentIDs(endsInFailures)) == 0 {

@@ -12,33 +12,31 @@ import (
 func readSchema(s *scope) {
 	schema := &facts.Schema{Database: s.database.Name, ForcedParameterization: s.database.IsParameterizationForced}
 	s.database.Schema = schema
-	schema.Tables = pointers(fetch[facts.Table](s, "tables"))
+	type tableRow struct {
+		ObjectID int64
+		facts.Table
+	}
+	tables := tablesByID{}
+	for _, row := range fetch[tableRow](s, "tables") {
+		tables[row.ObjectID] = &row.Table
+		schema.Tables = append(schema.Tables, &row.Table)
+	}
 	readDeniedObjects(s)
 	if len(schema.Tables) == 0 {
 		s.inherit(facts.Tables, facts.Columns, facts.Indexes, facts.Constraints, facts.RowCounts)
 	} else {
-		tables := tablesByID{}
-		for _, table := range schema.Tables {
-			tables[table.ObjectID] = table
-		}
 		tables.readProperties(s)
 		tables.readColumns(s)
 		tables.readIndexes(s)
 		tables.readConstraints(s)
 	}
-	schema.Synonyms = pointers(fetch[facts.Synonym](s, "synonyms"))
+	for _, synonym := range fetch[facts.Synonym](s, "synonyms") {
+		schema.Synonyms = append(schema.Synonyms, &synonym)
+	}
 	for _, row := range fetch[moduleRow](s, "modules") {
 		schema.Modules = append(schema.Modules, row.module())
 	}
 	addStatements(schema, facts.QueryStore, fetch[statementRow](s, "query_store"))
-}
-
-func pointers[T any](values []T) []*T {
-	var list []*T
-	for i := range values {
-		list = append(list, &values[i])
-	}
-	return list
 }
 
 type tablesByID map[int64]*facts.Table
@@ -162,7 +160,6 @@ func (t tablesByID) readConstraints(s *scope) {
 }
 
 type moduleRow struct {
-	ObjectID     int64
 	Name         facts.ObjectName
 	Type         string
 	Definition   *string
@@ -176,7 +173,7 @@ var moduleKinds = map[string]facts.ModuleKind{
 }
 
 func (r moduleRow) module() *facts.Module {
-	module := &facts.Module{Name: r.Name, Kind: moduleKinds[r.Type], ObjectID: r.ObjectID, Recompile: r.IsRecompiled, CLR: r.Type == "TA"}
+	module := &facts.Module{Name: r.Name, Kind: moduleKinds[r.Type], Recompile: r.IsRecompiled, CLR: r.Type == "TA"}
 	if r.Trigger.Table.Name != "" {
 		module.Trigger = new(r.Trigger)
 	}

@@ -107,9 +107,8 @@ const ErrorWindow = 24 * time.Hour
 
 // ErrorTally counts the recent rows of one error number.
 type ErrorTally struct {
-	Number int64     `json:"number"`
-	Count  int64     `json:"count"`
-	Last   time.Time `json:"last"`
+	Number int64 `json:"number"`
+	Count  int64 `json:"count"`
 }
 
 // Message is what could safely be kept of an error, a history comment or a job's message.

@@ -75,13 +75,12 @@ const (
 
 // DistributedPublication is a publication as its distributor knows it. ID is not the publisher's pubid.
 type DistributedPublication struct {
-	ID             int64           `json:"id"`
-	Database       DatabaseName    `json:"database"`
-	Name           string          `json:"name"`
-	Type           PublicationType `json:"type"`
-	PeerToPeer     bool            `json:"peer_to_peer,omitempty"`
-	ImmediateSync  bool            `json:"immediate_sync,omitempty"`
-	AllowAnonymous bool            `json:"allow_anonymous,omitempty"`
+	ID            int64           `json:"id"`
+	Database      DatabaseName    `json:"database"`
+	Name          string          `json:"name"`
+	Type          PublicationType `json:"type"`
+	PeerToPeer    bool            `json:"peer_to_peer,omitempty"`
+	ImmediateSync bool            `json:"immediate_sync,omitempty"`
 	// RetentionHours is how long a subscription may go without synchronizing. It is 0 for never, and for merge.
 	RetentionHours int64 `json:"retention_hours,omitempty"`
 	// AllowBackupInit keeps everything from BackupSeqno on, while no agent holds cleanup.

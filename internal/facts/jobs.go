@@ -180,8 +180,7 @@ type BlockingSession struct {
 	Host     string `json:"host,omitempty"`
 	Database string `json:"database,omitempty"`
 	// Sleeping is set when it has no request, so that only an open transaction keeps its locks.
-	Sleeping    bool      `json:"sleeping,omitempty"`
-	LastRequest time.Time `json:"last_request,omitzero"`
+	Sleeping bool `json:"sleeping,omitempty"`
 	// BlockedBy is 0 at the head of a chain, and negative for an orphaned or recovering transaction.
 	BlockedBy  int64  `json:"blocked_by,omitempty"`
 	WaitType   string `json:"wait_type,omitempty"`

@@ -28,9 +28,8 @@ const (
 type Module struct {
 	// Name has no schema for a statement, a script (which is named after its file)
 	// or a trigger on the database.
-	Name     ObjectName `json:"name"`
-	Kind     ModuleKind `json:"kind"`
-	ObjectID int64      `json:"object_id,omitempty"` // live only
+	Name ObjectName `json:"name"`
+	Kind ModuleKind `json:"kind"`
 	// Text includes the comments above the definition, as sys.sql_modules does.
 	Text string `json:"text,omitempty"`
 	// Unreadable says why there is no text: it is encrypted, or hidden from this login.

@@ -100,9 +100,8 @@ type Database struct {
 	IsSyncWithBackup         bool `json:"is_sync_with_backup,omitempty"`
 	IsParameterizationForced bool `json:"is_parameterization_forced,omitempty"`
 
-	// RecoveryModel and LogReuseWait are as sys.databases describes them: FULL, REPLICATION.
-	RecoveryModel string `json:"recovery_model,omitempty"`
-	LogReuseWait  string `json:"log_reuse_wait,omitempty"`
+	// LogReuseWait is as sys.databases describes it: REPLICATION, LOG_BACKUP.
+	LogReuseWait string `json:"log_reuse_wait,omitempty"`
 
 	// GroupDatabaseID is the same on every replica of an availability database, and empty for any other.
 	GroupDatabaseID string `json:"group_database_id,omitempty"`

@@ -10,8 +10,7 @@ import (
 
 // Table is a user table.
 type Table struct {
-	Name     ObjectName `json:"name"`
-	ObjectID int64      `json:"object_id,omitempty"` // live only
+	Name ObjectName `json:"name"`
 	// Columns are in the order in which an INSERT with no column list fills them.
 	Columns     []*Column     `json:"columns,omitempty"`
 	Indexes     []*Index      `json:"indexes,omitempty"` // with primary keys and unique constraints; a heap is not listed
