@@ -15,7 +15,9 @@ func (w *Workload) States(c *Claim) []flow.Predicate {
 		return nil
 	}
 	return where(filterable(c.Pick), func(p flow.Predicate) bool {
-		return c.Declared || slices.ContainsFunc(moved, on(p.Column)) || w.isLeft(c.Pick.Table, p) ||
+		// A flag that must be on, and that the claim leaves alone, enables a row. It does not finish one.
+		enables := c.Take != nil && typeOf(c.Pick, p.Column) == "bit" && admits(p, "1")
+		return c.Declared || slices.ContainsFunc(moved, on(p.Column)) || !enables && w.isLeft(c.Pick.Table, p) ||
 			c.Take == nil && isEquality(p)
 	})
 }

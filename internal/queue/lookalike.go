@@ -22,11 +22,11 @@ func (f *finder) isReal(c *Claim) bool {
 	switch {
 	case c.Pick.Step.Frame.Module.Kind == facts.Script && !c.locks() && use&returned == 0 && (looped || !handedOver && !c.isGuardedHead()):
 		return false // a migration runs once, and alone
-	case !skips && c.newestFirst() && (scoped && !(handedOver && c.assigns()) || !c.locks() && !handedOver):
+	case !skips && c.newestFirst() && (scoped && (!handedOver || !c.assigns()) || !c.locks() && !handedOver):
 		return false
-	case !skips && !handedOver && (f.isUpkeep(c, use) || f.isReplaced(c)):
+	case !skips && (!handedOver || looped && use&returned == 0 && !c.locks()) && (f.isUpkeep(c, use) || f.isReplaced(c)):
 		return false
-	case c.deletes() && !c.locks() && !c.isSingle() && len(c.Order) == 0 && slices.ContainsFunc(Conditions(c.Pick), isAged):
+	case c.deletes() && !c.locks() && !c.isSingle() && len(c.Order) == 0 && c.hasCutoff():
 		return false // a purge may list what it has deleted
 	case c.deletes():
 		return handedOver || c.isSingle() && !c.isAtomic() && (c.locks() || use != 0 && len(Conditions(c.Pick)) == 0)
@@ -46,7 +46,14 @@ func (f *finder) isReal(c *Claim) bool {
 		return c.marks() && (handedOver || c.limited && (c.signs() || !scoped && (!looped || c.isSingle())))
 	}
 	// With ORDER BY NEWID() it draws a sample.
-	return !looped && c.signs() || !scoped && !(looped && c.isAtomic()) && c.isSingle() && c.marks() && !mentions(c.Pick.Step.Stmt, "NEWID")
+	return !looped && c.signs() || !scoped && !c.isAtomic() && c.isSingle() && c.marks() && !mentions(c.Pick.Step.Stmt, "NEWID")
+}
+
+// hasCutoff reports whether the pick asks for rows from before some other moment than the present.
+func (c *Claim) hasCutoff() bool {
+	return slices.ContainsFunc(Conditions(c.Pick), func(p flow.Predicate) bool {
+		return isAged(p) && (HasVariable(p) || mentions(c.Pick.Step.Stmt, "DATEADD", "DATEDIFF"))
+	})
 }
 
 // joinsNamedRows reports whether the caller narrows a read by way of another table.
@@ -64,8 +71,8 @@ var (
 	tokenColumn = regexp.MustCompile(`(?i)token$|hash$`)
 )
 
-// isUpkeep reports whether a pick that hands nothing over stays among the rows of one
-// entity, as when a payment goes to a customer's oldest invoice.
+// isUpkeep reports whether a pick stays among the rows of one entity, as when a payment
+// goes to a customer's oldest invoice, or a loop walks the lines of one import.
 func (f *finder) isUpkeep(c *Claim, use usage) bool {
 	if len(c.scope()) == 0 && !joinsNamedRows(c.Pick) {
 		return false
@@ -134,7 +141,8 @@ func (c *Claim) marks() bool {
 func (c *Claim) signs() bool {
 	replaced := Columns(where(c.moved(), isGiven))
 	return slices.ContainsFunc(c.Take.Sets, func(set flow.Output) bool { return isPassed(set) && !has(replaced, set.Name) }) ||
-		mentions(c.Take.Access.Step.Stmt, "HOST_NAME", "HOST_ID", "@@SPID") || c.stampsToken()
+		mentions(c.Take.Access.Step.Stmt, "HOST_NAME", "HOST_ID", "@@SPID") || c.stampsToken() ||
+		c.isSingle() && mentions(c.Take.Access.Step.Stmt, "SUSER_SNAME", "SUSER_NAME", "ORIGINAL_LOGIN") // in a batch, that is an audit column
 }
 
 // stampsToken reports whether the take gives all its rows one GUID, by which to find them again.
