@@ -11,6 +11,9 @@ import (
 	"replcheck/internal/tsql"
 )
 
+// longLine is how far back the start of a statement's line is looked for.
+const longLine = 1000
+
 // quoted is a step's statement with a span of it replaced, for a fix. It is empty if part of it is unknown.
 func quoted(step *flow.Step, span tsql.Span, with string) string {
 	whole := step.Stmt.Pos()
@@ -24,7 +27,8 @@ func quoted(step *flow.Step, span tsql.Span, with string) string {
 	if !known || !alsoKnown || strings.Contains(text, facts.DroppedLiteral) {
 		return ""
 	}
-	line := step.Frame.Text[strings.LastIndexByte(step.Frame.Text[:whole.Start], '\n')+1 : whole.Start]
+	above := step.Frame.Text[max(whole.Start-longLine, 0):whole.Start]
+	line := above[strings.LastIndexByte(above, '\n')+1:]
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	return strings.NewReplacer("\r\n"+indent, "\n", "\r\n", "\n", "\n"+indent, "\n").Replace(text) + ";"
 }

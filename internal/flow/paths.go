@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -107,7 +108,7 @@ func (r *run) rewind(mark int) []binding {
 // fork runs each of several arms from the current state, and continues from
 // wherever any of them ends.
 func (r *run) fork(stmt tsql.Stmt, arms int, runArm func(arm int)) {
-	mark, session, outer, fork := len(r.trail), r.session, r.branch, r.nextSerial()
+	mark, session, outer, forkLast := len(r.trail), r.session, r.branch, new(math.MaxInt)
 	var (
 		merged  []binding
 		ended   Session
@@ -115,9 +116,10 @@ func (r *run) fork(stmt tsql.Stmt, arms int, runArm func(arm int)) {
 	)
 	for arm := range arms {
 		r.session, r.dead = session, false
-		r.branch = &Branch{Parent: outer, Stmt: stmt, Arm: arm, fork: fork}
+		r.branch = &Branch{Parent: outer, Stmt: stmt, Arm: arm, number: r.nextSerial(), last: math.MaxInt, forkLast: forkLast}
 		branch, jumped := r.branch, r.frame.jumped()
 		runArm(arm)
+		branch.last = r.serial
 		changed := r.rewind(mark)
 		switch {
 		case r.dead:
@@ -130,7 +132,7 @@ func (r *run) fork(stmt tsql.Stmt, arms int, runArm func(arm int)) {
 			merged, ended, reached = changed, r.session, true
 		}
 	}
-	r.branch, r.session, r.dead = outer, ended, !reached
+	r.branch, r.session, r.dead, *forkLast = outer, ended, !reached, r.serial
 	for _, b := range merged {
 		r.trail = append(r.trail, change{b.variable, b.variable.value})
 		b.variable.value = b.value
@@ -203,14 +205,15 @@ func (r *run) runWhile(s *tsql.While) {
 	if verdict != yes {
 		l.breaks.add(r.session)
 	}
-	f.loop, r.branch = l, &Branch{Parent: outerBranch, Stmt: s, fork: r.nextSerial()}
+	body := &Branch{Parent: outerBranch, Stmt: s, number: r.nextSerial(), last: math.MaxInt}
+	f.loop, r.branch, body.forkLast = l, body, &body.last
 	testsRowCount := r.readsRowCount
 	r.assume(r.capTest, true)
 	r.execute(s.Body)
 	if testsRowCount {
 		r.readRowCount()
 	}
-	f.loop, r.branch = outer, outerBranch
+	f.loop, r.branch, body.last = outer, outerBranch, r.serial
 	r.arrive(l.continues)
 	r.dead = r.dead || verdict == yes
 	r.arrive(l.breaks)

@@ -71,18 +71,16 @@ type Branch struct {
 	// Arm is 0 for THEN and 1 for ELSE.
 	Arm int
 
-	fork    int    // the same for arms that exclude each other
-	returns *Frame // the frame that the arm always returns from
+	// Branches are numbered as they begin. Those inside this one go up to last,
+	// and those inside the arms that exclude it up to the last of its fork.
+	number, last int
+	forkLast     *int
+	returns      *Frame // the frame that the arm always returns from
 }
 
 // Within reports whether b is outer or lies inside it. Every branch lies inside nil.
 func (b *Branch) Within(outer *Branch) bool {
-	for ; b != outer; b = b.Parent {
-		if b == nil {
-			return false
-		}
-	}
-	return true
+	return outer == nil || b != nil && outer.number <= b.number && b.number <= outer.last
 }
 
 func (f *Frame) within(outer *Frame) bool {
@@ -102,10 +100,8 @@ func (s *Step) Reaches(later *Step) bool {
 		if own.returns != nil && later.Frame.within(own.returns) {
 			return false
 		}
-		for other := later.Branch; other != nil; other = other.Parent {
-			if other.fork == own.fork {
-				return false
-			}
+		if other := later.Branch; other != nil && own.last < other.number && other.number <= *own.forkLast {
+			return false
 		}
 	}
 	return true

@@ -21,7 +21,7 @@ const (
 )
 
 func (f *finder) race(c *Claim, key []string) Race {
-	if c.isAtomic() || c.Serialized || c.holdsLock() || f.relocks(c) {
+	if c.isAtomic() || c.Serialized || f.holdsLock(c) || f.relocks(c) {
 		return NoRace
 	}
 	rechecked := key != nil && (c.deletes() || c.rechecks(c.Take.Access))
@@ -41,9 +41,9 @@ var exclusiveHints = []string{"UPDLOCK", "XLOCK", "TABLOCKX"}
 
 // holdsLock reports whether nobody else can take the rows between the pick and the take. With
 // shared locks or row versions both may pick, but one then fails on a deadlock or an update conflict.
-func (c *Claim) holdsLock() bool {
+func (f *finder) holdsLock(c *Claim) bool {
 	pick, take := c.Pick.Step, c.Take.Access.Step
-	together := pick.Transaction == take.Transaction && (pick.Transaction != 0 || inCallersTransaction(pick))
+	together := pick.Transaction == take.Transaction && (pick.Transaction != 0 || f.inCallersTransaction(pick.Frame.Module))
 	if cursor, ok := pick.Stmt.(*tsql.DeclareCursor); ok {
 		// A cursor locks a row when it is fetched, and checks it again for WHERE CURRENT OF.
 		if cursor.Options.Has("SCROLL_LOCKS") || isPositioned(take.Stmt) {
@@ -62,10 +62,12 @@ func (c *Claim) holdsLock() bool {
 	return pick.Isolation >= tsql.RepeatableRead || c.Pick.Table != nil && c.Pick.Table.MemoryOptimized
 }
 
-// inCallersTransaction reports whether a step runs in a transaction that cannot be seen: a
+// inCallersTransaction reports whether a module runs in a transaction that cannot be seen: a
 // driver begins one without SQL, and a procedure may refuse to run outside one.
-func inCallersTransaction(step *flow.Step) bool {
-	module := step.Frame.Module
+func (w *Workload) inCallersTransaction(module *facts.Module) bool {
+	if required, known := w.guarded[module]; known {
+		return required
+	}
 	required := module.Kind == facts.Statement
 	tsql.WalkStmts(module.Body(), func(stmt tsql.Stmt) bool {
 		if guard, ok := stmt.(*tsql.If); ok && !required {
@@ -77,6 +79,7 @@ func inCallersTransaction(step *flow.Step) bool {
 		}
 		return !required
 	})
+	w.guarded[module] = required
 	return required
 }
 

@@ -21,6 +21,7 @@ type Workload struct {
 	Purges []*flow.Access
 
 	program *flow.Program
+	guarded map[*facts.Module]bool         // whether each refuses to run outside a transaction
 	changes map[*facts.Table][]*flow.Write // every UPDATE and DELETE
 	filters map[*facts.Index][]flow.Predicate
 }
@@ -28,6 +29,7 @@ type Workload struct {
 // Find derives the workload of a program.
 func Find(program *flow.Program) *Workload {
 	w := &Workload{program: program, changes: map[*facts.Table][]*flow.Write{}, filters: map[*facts.Index][]flow.Predicate{}}
+	w.guarded = map[*facts.Module]bool{}
 	for _, table := range program.Schema.Tables {
 		for _, index := range table.Indexes {
 			if index.Filter == "" {
