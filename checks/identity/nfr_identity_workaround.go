@@ -34,6 +34,9 @@ var flawWords = map[identity.FlawKind]struct{ title, detail string }{
 	identity.FromMax: {
 		"numbers rows of %s from its highest value, which may be in another node's range",
 		"Each node has its own identity range, and the highest value in the table may have come from any of them."},
+	identity.FromOther: {
+		"numbers rows of %s from another table's identity, so they can collide with its own",
+		"Each table has its own identity and its own range, and the IDENT_CURRENT of one says nothing of the values free in another."},
 	identity.NoLock: {
 		"reads IDENT_CURRENT of %s with no exclusive lock, so another insert can take the same values",
 		"Nothing keeps other sessions from inserting between the reading of IDENT_CURRENT and the reseed."},

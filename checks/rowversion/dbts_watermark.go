@@ -77,6 +77,7 @@ func dbtsInPull(pull *rowversion.Pull, mark rowversion.Mark, others []flow.Site,
 	f.Evidence = append(f.Evidence, chain(mark, pull))
 	step := pull.Access.Step
 	switch {
+	case mark.Origin.Default != "": // a default can see no variable
 	// Even the right function skips the rows that commit between the pull and a later call.
 	case mark.Trace == pull.Trace && (mark.Step().Index > step.Index || mark.Step() == step && len(others) > 0):
 		f.Fix.Summary = "Take MIN_ACTIVE_ROWVERSION() less 1 once, before the pull. A mark taken after it skips the rows that commit in between."
@@ -123,9 +124,13 @@ func dbtsAsAnchor(mark rowversion.Mark) checks.Finding {
 }
 
 func replaceDBTS(mark rowversion.Mark) checks.Fix {
+	what := "in place of @@DBTS"
+	if column := mark.Origin.Default; column != "" {
+		what = "as the value of " + column + ", whose default is @@DBTS"
+	}
 	return checks.Fix{
 		Summary: "Use MIN_ACTIVE_ROWVERSION() less 1. It equals @@DBTS while no transaction is open, so the operators and saved marks stay as they are.",
-		SQL:     edit(mark.Site(), "in place of @@DBTS", lastSafeVersion),
+		SQL:     edit(mark.Site(), what, lastSafeVersion),
 		Caution: resync + " " + stalls,
 	}
 }

@@ -62,7 +62,9 @@ func inPull(pull *rowversion.Pull, site flow.Site) checks.Finding {
 func window(pull *rowversion.Pull) string {
 	bounds := []string{pull.Lower.SQL}
 	for _, upper := range pull.Uppers {
-		bounds = append(bounds, upper.SQL)
+		if upper.At != pull.Lower.At { // BETWEEN is both
+			bounds = append(bounds, upper.SQL)
+		}
 	}
 	return tsql.OneLine(strings.Join(slices.Compact(bounds), " AND "))
 }

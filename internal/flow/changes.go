@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -150,8 +151,33 @@ func (r *run) insert(s *tsql.Insert, outer *scope) changed {
 		values = r.rows(s.Rows, sc).columns(true)
 	}
 	c.target = r.insertTarget(s.Target, sc)
-	r.write(&c, tsql.ActionInsert, c.target.pair(s.Columns, values))
+	r.write(&c, tsql.ActionInsert, r.withDefaults(c.target.table, c.target.pair(s.Columns, values)))
 	return c
+}
+
+var readsCounter = regexp.MustCompile(`(?i)@@DBTS|MIN_ACTIVE_ROWVERSION`)
+
+// withDefaults adds the columns that an INSERT leaves to a default which reads the rowversion counter.
+func (r *run) withDefaults(table *facts.Table, sets []Output) []Output {
+	if table == nil {
+		return sets
+	}
+	for _, column := range table.Columns {
+		if column.Default == nil || column.Type != "bigint" && !strings.HasSuffix(column.Type, "binary") || !readsCounter.MatchString(column.Default.Definition) {
+			continue
+		}
+		_, given := (&Write{Sets: sets}).Set(column.Name)
+		if e, err := tsql.ParseExpr(column.Default.Definition); err == nil && !given {
+			value := r.eval(e, nil)
+			for _, term := range value.terms {
+				if term.Origin != nil {
+					term.Origin.At, term.Origin.Default = r.current().At, table.Name.String()+"."+column.Name
+				}
+			}
+			sets = append(sets, Output{column.Name, value})
+		}
+	}
+	return sets
 }
 
 // insertTarget opens a table that is written without being read.

@@ -63,6 +63,12 @@ func (r *run) test(e tsql.Expr, sc *scope, at position) truth {
 		if e.Op == tsql.OpAnd || e.Op == tsql.OpOr {
 			return r.connect(e, sc, at)
 		}
+		// In IF and CASE, a - b > 0 is a > b.
+		if sub, ok := tsql.Unparen(e.Left).(*tsql.Binary); ok && sub.Op == tsql.OpSub && !at.restricts && isZero(e.Right) {
+			left, right := r.side(sub.Left, sc), r.side(sub.Right, sc)
+			r.noteSubtraction(left.Value, right.Value)
+			return r.compare(e, at.apply(e.Op), left, right, at)
+		}
 		return r.compare(e, at.apply(e.Op), r.subject(e.Left, sc), r.side(e.Right, sc), at)
 	case *tsql.Between:
 		x, low, high := r.subject(e.X, sc), r.side(e.Low, sc), r.side(e.High, sc)
@@ -90,6 +96,11 @@ func (r *run) test(e tsql.Expr, sc *scope, at position) truth {
 		r.eval(e, sc)
 	}
 	return maybe
+}
+
+func isZero(e tsql.Expr) bool {
+	literal, ok := e.(*tsql.Literal)
+	return ok && literal.Kind == tsql.LitInteger && literal.Value == "0"
 }
 
 func both(a, b truth) truth {

@@ -37,8 +37,8 @@ func (r *run) eval(e tsql.Expr, sc *scope) Value {
 		}
 	case *tsql.Binary:
 		left, right := r.eval(e.Left, sc), r.eval(e.Right, sc)
-		if e.Op == tsql.OpSub && left.has(DBTS) && right.isMeasured() {
-			r.trace.MeasuresLag = true
+		if e.Op == tsql.OpSub {
+			r.noteSubtraction(left, right)
 		}
 		return arithmetic(e.Op, left, right)
 	case *tsql.Case:
@@ -56,6 +56,10 @@ func (r *run) eval(e tsql.Expr, sc *scope) Value {
 		r.eval(e.X, sc)
 	}
 	return Value{}
+}
+
+func (r *run) noteSubtraction(left, right Value) {
+	r.trace.MeasuresLag = r.trace.MeasuresLag || left.has(DBTS) && right.isMeasured()
 }
 
 func (r *run) isBit(e tsql.Expr) bool {

@@ -51,10 +51,12 @@ func (rel *relation) column(name string, guess bool) (Value, bool) {
 		}
 		return rel.read(name), guess && rel.open
 	case rel.temp != nil:
-		if i := rel.temp.index(name); i >= 0 {
-			return rel.held(rel.temp.columns[i].Value), true
+		i := rel.temp.index(name)
+		if i < 0 {
+			return rel.kept(name, rel.open && rel.access.Step.Frame.Module.Kind == facts.Script), guess && rel.open
 		}
-		return Value{}, guess && rel.open
+		value := rel.temp.columns[i].Value
+		return either(rel.held(value), rel.kept(name, !value.mayBeTraced() && !value.has(Text) && rel.access.Step.Loop() != nil)), true
 	case rel.access != nil:
 		if rel.table != nil {
 			if column := rel.table.Column(name); column != nil {
@@ -84,10 +86,21 @@ func (rel *relation) column(name string, guess bool) (Value, bool) {
 }
 
 func (rel *relation) read(column string) Value {
-	if rel.access.Kind == System {
+	if access := rel.access; access.Kind == System {
+		if strings.EqualFold(column, "last_value") && strings.EqualFold(access.Name, "identity_columns") {
+			return Value{terms: []Term{{Kind: IdentCurrent, Origin: &Origin{Step: access.Step, At: access.At}}}}
+		}
 		return Value{}
 	}
 	return Value{terms: []Term{{Kind: Column, Name: column, Access: rel.access}}}
+}
+
+// kept stands for what a column may have been given by code that this trace has not run.
+func (rel *relation) kept(column string, possible bool) Value {
+	if !possible {
+		return Value{}
+	}
+	return Value{terms: []Term{{Kind: Kept, Name: column, Access: rel.access}}}
 }
 
 // held is what a temporary table's column was filled with, as read by this access.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"replcheck/internal/facts"
@@ -251,5 +252,19 @@ func (r *run) assignFromRows(name string, op tsql.Op, value Value) {
 	v := r.lookup(name)
 	before := v.value
 	r.assign(name, op, value)
-	v.value = either(v.value, before).opened()
+	v.value = either(v.value, before.replacedBy(value)).opened()
+}
+
+// replacedBy is what a variable is taken to keep of its value if a new lookup finds no row. Code
+// that reuses one for another feed's row, in the same table or column, counts on that row being there.
+func (v Value) replacedBy(lookup Value) Value {
+	stale := func(old Term) bool {
+		return old.Kind == Column && slices.ContainsFunc(lookup.terms, func(t Term) bool {
+			return t.Kind == Column && (t.Access.SameTable(old.Access) || strings.EqualFold(t.Name, old.Name))
+		})
+	}
+	if slices.ContainsFunc(v.terms, stale) {
+		v.terms = slices.DeleteFunc(slices.Clone(v.terms), stale)
+	}
+	return v
 }

@@ -112,6 +112,16 @@ func (s *Step) Precedes(later *Step) bool {
 	return s.Index <= later.Index && later.Branch.Within(s.Branch)
 }
 
+// Loop is the body of the outermost WHILE that the step is in, or nil.
+func (s *Step) Loop() (loop *Branch) {
+	for branch := s.Branch; branch != nil; branch = branch.Parent {
+		if _, ok := branch.Stmt.(*tsql.While); ok {
+			loop = branch
+		}
+	}
+	return loop
+}
+
 // SQL is part of the step's statement as written. It fails if some of that is known only at run time.
 func (s *Step) SQL(span tsql.Span) (text string, known bool) {
 	text = span.Text(s.Frame.Text)

@@ -27,7 +27,8 @@ const (
 	Column            // Name, as read by Access
 	DBTS              // @@DBTS
 	MinActive         // MIN_ACTIVE_ROWVERSION()
-	IdentCurrent      // IDENT_CURRENT
+	IdentCurrent      // IDENT_CURRENT, or last_value of sys.identity_columns
+	Kept              // Name, as an earlier batch or turn of a loop left it in the temporary table that Access reads
 	carried           // whatever an earlier turn of a loop left in a variable
 )
 
@@ -71,6 +72,8 @@ type Origin struct {
 	Step  *Step
 	At    Site
 	Table *facts.Table // the argument of IDENT_CURRENT, if it is defined
+	// Default names the column whose default makes the call. At is then the INSERT.
+	Default string
 }
 
 // maxTerms bounds a value's alternatives. Past it, constants give way.
@@ -217,7 +220,7 @@ func narrowed(terms []Term) (kept []Term, all bool) {
 
 func (t Term) weight() int {
 	switch {
-	case t.Kind == Number:
+	case t.Kind == Number, t.Kind == Kept:
 		return 0
 	case t.Kind == Parameter, t.Kind == Column && t.Access.Kind != Defined:
 		return 1

@@ -37,6 +37,7 @@ type FlawKind string
 // The kinds of flaw.
 const (
 	FromMax      FlawKind = "from-max"
+	FromOther    FlawKind = "from-other-table"
 	NoLock       FlawKind = "no-lock"
 	NoReseed     FlawKind = "no-reseed"
 	ReseedsToMax FlawKind = "reseeds-to-max"
@@ -76,6 +77,8 @@ func (t *Target) Flaws() []Flaw {
 				if kind, step := t.reseed(term.Origin.Step, insert.Access.Step); kind != "" {
 					add(kind, step, step.At)
 				}
+			case term.Kind == flow.IdentCurrent && (term.Inexact || term.Number != 0): // as it stands, it is a parent's key
+				add(FromOther, term.Origin.Step, term.Origin.At)
 			}
 		}
 	}

@@ -40,6 +40,13 @@ func (m Mark) Step() *flow.Step {
 	return m.Access.Step
 }
 
+// readAs is a stored mark with what was done to it after it was read back.
+func (m Mark) readAs(read flow.Term) Mark {
+	m.Number += read.Number
+	m.Inexact, m.Capped = m.Inexact || read.Inexact, m.Capped || read.Capped
+	return m
+}
+
 func (m Mark) isCounter() bool { return m.Kind == flow.DBTS || m.Kind == flow.MinActive }
 
 // countsUncommitted reports whether the mark is @@DBTS with nothing to hold it back.
@@ -60,7 +67,8 @@ type deriver struct {
 	program *flow.Program
 	saves   map[cell][]save
 	// rows lists the places in saves of those to each constant key. The empty name has those to any row.
-	rows map[keyedCell]map[string][]int
+	rows  map[keyedCell]map[string][]int
+	temps map[tempCell][]save
 	// versioned are the columns into which a version or the counter may find its way.
 	versioned map[cell]bool
 	// updated are the columns that change, such as the state of a load, and so are no feed's key.
@@ -91,6 +99,8 @@ func (d *deriver) follow(pull *Pull, trace *flow.Trace, value flow.Value, path [
 		switch {
 		case term.Kind == flow.DBTS, term.Kind == flow.MinActive, term.Kind == flow.Parameter:
 			marks = append(marks, Mark{Term: term, Trace: trace})
+		case term.Kind == flow.Kept && !slices.Contains(path, term.Access):
+			marks = append(marks, d.kept(pull, trace, term, append(slices.Clip(path), term.Access))...)
 		case term.Kind != flow.Column:
 		case isVersion(term) || pull != nil && pull.reads(term):
 			marks = append(marks, Mark{Term: term, Trace: trace, caps: d.capsOf(pull, trace, term, path)})

@@ -68,6 +68,7 @@ func Find(program *flow.Program) *Feeds {
 		return cmp.Or(cmp.Compare(a.Name(), b.Name()), compareModules(a.Trace.Module, b.Trace.Module))
 	})
 	d.resume(feeds.Pulls)
+	partBranches(feeds.Pulls)
 	feeds.Anchors = d.loneAnchors(feeds.Pulls)
 	for _, h := range d.anchors.all {
 		if slices.ContainsFunc(h.Value.Terms(), func(t flow.Term) bool { return t.Kind == flow.MinActive && !t.Inexact }) {
@@ -108,10 +109,30 @@ func pullsOf(trace *flow.Trace, access *flow.Access) []*Pull {
 			if lower.Op != tsql.OpGt && lower.Op != tsql.OpGe || slices.ContainsFunc(pulls, known) || !mayPull(access, lower) {
 				continue
 			}
-			pulls = append(pulls, &Pull{Trace: trace, Access: access, Column: lower.Column, Lower: Bound{Predicate: lower}})
+			pulls = append(pulls, &Pull{Trace: trace, Access: access, Column: lower.Column, Lower: Bound{Predicate: joinEdge(access, lower)}})
 		}
 	}
 	return pulls
+}
+
+var (
+	withoutEdge = map[tsql.Op]tsql.Op{tsql.OpGe: tsql.OpGt, tsql.OpLe: tsql.OpLt}
+	withEdge    = map[tsql.Op]tsql.Op{tsql.OpGt: tsql.OpGe, tsql.OpLt: tsql.OpLe}
+)
+
+// joinEdge folds a separate test of a bound's edge into it: "rv >= @a AND rv <> @a", or "rv > @a OR rv = @a".
+func joinEdge(access *flow.Access, bound flow.Predicate) flow.Predicate {
+	for _, p := range slices.Concat(access.Predicates, access.Alternatives) {
+		if len(p.Operands) != 1 || !strings.EqualFold(p.Subject, bound.Subject) || !strings.EqualFold(p.Operands[0].SQL, bound.Operands[0].SQL) {
+			continue
+		}
+		if op, ok := withoutEdge[bound.Op]; ok && p.Op == tsql.OpNe && p.Arm == 0 {
+			bound.Op, bound.SQL = op, bound.SQL+" AND "+p.SQL
+		} else if op, ok := withEdge[bound.Op]; ok && p.Op == tsql.OpEq && p.Arm != bound.Arm && p.Or == bound.Or {
+			bound.Op, bound.SQL = op, "("+bound.SQL+" OR "+p.SQL+")"
+		}
+	}
+	return bound
 }
 
 // mayPull rules out columns that cannot hold a version, and tests of one row's own version.
@@ -172,7 +193,7 @@ func uppersOf(access *flow.Access, column string, arm int) []flow.Predicate {
 	var uppers []flow.Predicate
 	for _, p := range slices.Concat(access.Predicates, access.Alternatives) {
 		if (p.Op == tsql.OpLt || p.Op == tsql.OpLe) && strings.EqualFold(p.Column, column) {
-			uppers = append(uppers, p)
+			uppers = append(uppers, joinEdge(access, p))
 		}
 	}
 	if together := slices.DeleteFunc(slices.Clone(uppers), func(p flow.Predicate) bool { return p.Arm != 0 && p.Arm != arm }); len(together) > 0 {

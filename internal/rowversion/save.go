@@ -13,7 +13,11 @@ import (
 type cell struct{ table, column string }
 
 func cellOf(access *flow.Access, column string) cell {
-	return cell{strings.ToLower(access.Name), strings.ToLower(column)}
+	table := access.Name
+	if trigger := access.Step.Frame.Module.Trigger; access.Kind == flow.Transition && trigger != nil {
+		table = trigger.Table.String()
+	}
+	return cell{strings.ToLower(table), strings.ToLower(column)}
 }
 
 // save is a write of a value that may be a mark.
@@ -29,14 +33,16 @@ func (s save) route() string {
 
 func (d *deriver) index() {
 	d.saves, d.called = map[cell][]save{}, map[*facts.Module]bool{}
-	d.updated, d.versioned = map[cell]bool{}, map[cell]bool{}
 	d.rows = map[keyedCell]map[string][]int{}
+	d.updated, d.versioned, d.temps = map[cell]bool{}, map[cell]bool{}, map[tempCell][]save{}
 	var sources []cell
 	copies := map[cell][]cell{}
 	for _, trace := range d.program.Traces {
 		for _, step := range trace.Steps {
 			for _, write := range step.Writes {
-				if write.Action == tsql.ActionUpdate && write.Access.Kind != flow.Temporary {
+				if write.Access.Kind == flow.Temporary {
+					d.noteKept(trace, write)
+				} else if write.Action == tsql.ActionUpdate {
 					for _, set := range write.Sets {
 						d.updated[cellOf(write.Access, set.Name)] = true
 					}
@@ -116,10 +122,8 @@ func (d *deriver) saved(pull *Pull, trace *flow.Trace, read flow.Term, path []*f
 			if mark.Kind == flow.Column && s.trace != trace && own != nil && s.trace.Module.Kind == facts.Script {
 				continue
 			}
-			mark.Number += read.Number
-			mark.Inexact, mark.Capped = mark.Inexact || read.Inexact, mark.Capped || read.Capped
 			mark.Route = append(slices.Clip(mark.Route), s.route())
-			marks = append(marks, mark)
+			marks = append(marks, mark.readAs(read))
 		}
 	}
 	return marks

@@ -27,7 +27,7 @@ func (p *Pull) DBTS() []Mark {
 	}
 	for _, start := range p.Lower.Marks {
 		// A run that notes @@DBTS before it writes finds its own rows above it.
-		if start.Kind == flow.DBTS && start.Route == nil && !start.Carried && (len(p.Next) > 0 || !p.findsOwnRows(start)) {
+		if start.Kind == flow.DBTS && start.Trace == p.Trace && start.Route == nil && !start.Carried && (len(p.Next) > 0 || !p.findsOwnRows(start)) {
 			marks = append(marks, start)
 		}
 	}
@@ -91,24 +91,52 @@ const maxOffset = 2
 // Gap finds a version that the pull can lose although MIN_ACTIVE_ROWVERSION() holds it back, or returns nil.
 func (p *Pull) Gap() *Gap {
 	for _, next := range p.Next {
-		exact := next.Kind == flow.MinActive && !next.Capped || next.Kind == flow.Column && next.waitsForWriters()
-		if !exact || next.Inexact || next.Number > maxOffset {
-			continue
-		}
-		gap := &Gap{Mark: next, First: next.Number}
-		if p.Lower.Op == tsql.OpGt {
-			gap.First++
-		}
-		// The row whose version is MIN_ACTIVE_ROWVERSION() is uncommitted, or not yet written.
-		if next.Kind == flow.MinActive {
-			gap.Safe, gap.Last = -1, -1
-		}
-		for i := range p.Uppers {
-			gap.closeAt(&p.Uppers[i])
-		}
-		if gap.Later = p.takenLater(next); gap.Later || gap.First > gap.Last+1 {
+		if gap := p.gapBefore(next); gap != nil {
 			return gap
 		}
+	}
+	return nil
+}
+
+// maxRivals is how many of a run's pulls on either side of one are tried as its other branch.
+const maxRivals = 8
+
+// partBranches takes from a pull the marks of another branch's pull, which has other operators.
+// A variable holds the marks of both once the branches have met. Pulls of one run and column are adjacent.
+func partBranches(pulls []*Pull) {
+	for i, p := range pulls {
+		if len(p.Next) < 2 || p.Access.Step.Branch == nil || !slices.ContainsFunc(p.Next, p.fits) {
+			continue
+		}
+		p.Next = slices.DeleteFunc(slices.Clone(p.Next), func(next Mark) bool {
+			return !p.fits(next) && slices.ContainsFunc(pulls[max(i-maxRivals, 0):min(i+maxRivals+1, len(pulls))], func(rival *Pull) bool {
+				own, other := p.Access.Step, rival.Access.Step
+				return next.Trace == p.Trace && rival.Trace == p.Trace && rival.Name() == p.Name() && !own.Reaches(other) && !other.Reaches(own) && rival.fits(next)
+			})
+		})
+	}
+}
+
+func (p *Pull) fits(next Mark) bool { return p.gapBefore(next) == nil }
+
+func (p *Pull) gapBefore(next Mark) *Gap {
+	exact := next.Kind == flow.MinActive && !next.Capped || next.Kind == flow.Column && next.waitsForWriters()
+	if !exact || next.Inexact || next.Number > maxOffset {
+		return nil
+	}
+	gap := &Gap{Mark: next, First: next.Number}
+	if p.Lower.Op == tsql.OpGt {
+		gap.First++
+	}
+	// The row whose version is MIN_ACTIVE_ROWVERSION() is uncommitted, or not yet written.
+	if next.Kind == flow.MinActive {
+		gap.Safe, gap.Last = -1, -1
+	}
+	for i := range p.Uppers {
+		gap.closeAt(&p.Uppers[i])
+	}
+	if gap.Later = p.takenLater(next); gap.Later || gap.First > gap.Last+1 {
+		return gap
 	}
 	return nil
 }
