@@ -10,7 +10,6 @@ SELECT TOP (@cap)
        COALESCE(o.name, t.name) AS name_name,
        RTRIM(COALESCE(o.type, t.type)) AS type,
        m.definition,
-       m.is_recompiled,
        s.name AS trigger_table_schema,
        parent.name AS trigger_table_name,
        events.on_insert AS trigger_on_insert,
@@ -20,9 +19,9 @@ SELECT TOP (@cap)
        t.is_disabled AS trigger_disabled,
        t.is_not_for_replication AS trigger_not_for_replication
 FROM (
-    SELECT q.object_id, q.definition, q.is_recompiled FROM sys.sql_modules AS q
+    SELECT q.object_id, q.definition FROM sys.sql_modules AS q
     UNION ALL
-    SELECT clr.object_id, NULL, CAST(0 AS bit) FROM sys.triggers AS clr WHERE clr.type = 'TA'
+    SELECT clr.object_id, NULL FROM sys.triggers AS clr WHERE clr.type = 'TA'
 ) AS m
 LEFT JOIN sys.objects AS o ON o.object_id = m.object_id
 LEFT JOIN sys.schemas AS s ON s.schema_id = o.schema_id

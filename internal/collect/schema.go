@@ -160,11 +160,10 @@ func (t tablesByID) readConstraints(s *scope) {
 }
 
 type moduleRow struct {
-	Name         facts.ObjectName
-	Type         string
-	Definition   *string
-	IsRecompiled bool
-	Trigger      facts.TableTrigger
+	Name       facts.ObjectName
+	Type       string
+	Definition *string
+	Trigger    facts.TableTrigger
 }
 
 var moduleKinds = map[string]facts.ModuleKind{
@@ -173,7 +172,7 @@ var moduleKinds = map[string]facts.ModuleKind{
 }
 
 func (r moduleRow) module() *facts.Module {
-	module := &facts.Module{Name: r.Name, Kind: moduleKinds[r.Type], Recompile: r.IsRecompiled, CLR: r.Type == "TA"}
+	module := &facts.Module{Name: r.Name, Kind: moduleKinds[r.Type], CLR: r.Type == "TA"}
 	if r.Trigger.Table.Name != "" {
 		module.Trigger = new(r.Trigger)
 	}

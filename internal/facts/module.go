@@ -35,11 +35,11 @@ type Module struct {
 	// Unreadable says why there is no text: it is encrypted, or hidden from this login.
 	Unreadable string `json:"unreadable,omitempty"`
 
-	CLR       bool          `json:"clr,omitempty"` // its body is in an assembly
-	MSShipped bool          `json:"ms_shipped,omitempty"`
-	Recompile bool          `json:"recompile,omitempty"` // CREATE PROCEDURE ... WITH RECOMPILE
-	Trigger   *TableTrigger `json:"trigger,omitempty"`   // nil for a trigger on the database
-	Cached    *Cached       `json:"cached,omitempty"`    // set for a statement
+	CLR       bool          `json:"clr,omitempty"`     // its body is in an assembly
+	MSShipped bool          `json:"-"`                 // never set from a server, whose own modules are not read
+	Recompile bool          `json:"-"`                 // CREATE PROCEDURE ... WITH RECOMPILE; files only
+	Trigger   *TableTrigger `json:"trigger,omitempty"` // nil for a trigger on the database
+	Cached    *Cached       `json:"cached,omitempty"`  // set for a statement
 
 	once   sync.Once
 	origin source.Text

@@ -98,7 +98,7 @@ type Database struct {
 	IsMergePublished         bool `json:"is_merge_published,omitempty"`
 	IsCDCEnabled             bool `json:"is_cdc_enabled,omitempty"`
 	IsSyncWithBackup         bool `json:"is_sync_with_backup,omitempty"`
-	IsParameterizationForced bool `json:"is_parameterization_forced,omitempty"`
+	IsParameterizationForced bool `json:"-"` // a snapshot has it in Schema
 
 	// LogReuseWait is as sys.databases describes it: REPLICATION, LOG_BACKUP.
 	LogReuseWait string `json:"log_reuse_wait,omitempty"`

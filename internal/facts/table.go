@@ -19,7 +19,6 @@ type Table struct {
 	Rows        *int64        `json:"rows,omitempty"` // nil if unknown, as it always is in files
 
 	MemoryOptimized bool `json:"memory_optimized,omitempty"`
-	MSShipped       bool `json:"ms_shipped,omitempty"`
 	// Replicated is set for an article of a transactional or snapshot publication.
 	Replicated     bool        `json:"replicated,omitempty"`
 	MergePublished bool        `json:"merge_published,omitempty"`
@@ -28,6 +27,8 @@ type Table struct {
 	// Incomplete is set when files alter or index a table whose CREATE they do not
 	// show, or fill it by SELECT INTO: it may have columns and indexes besides these.
 	Incomplete bool `json:"-"`
+	// MSShipped marks a system table. Those are not read from a server.
+	MSShipped bool `json:"-"`
 }
 
 // AgentWrites says whether a replication agent applies changes to a table.
@@ -45,15 +46,17 @@ type Column struct {
 	Name string `json:"name"`
 	// Type is the system type in lower case with no length, also behind an alias
 	// type. Rowversion is "timestamp", as in the catalog. Empty if files do not show it.
-	Type       string    `json:"type"`
-	Precision  int       `json:"precision,omitempty"` // of decimal and numeric
-	Nullable   bool      `json:"nullable,omitempty"`
-	Computed   bool      `json:"computed,omitempty"`
-	RowGUIDCol bool      `json:"rowguidcol,omitempty"`
-	Identity   *Identity `json:"identity,omitempty"`
-	Default    *Default  `json:"default,omitempty"`
+	Type      string    `json:"type"`
+	Precision int       `json:"precision,omitempty"` // of decimal and numeric
+	Computed  bool      `json:"computed,omitempty"`
+	Identity  *Identity `json:"identity,omitempty"`
+	Default   *Default  `json:"default,omitempty"`
 	// CastOf is the other column, for a computed column that does nothing but convert it.
 	CastOf string `json:"cast_of,omitempty"`
+
+	// No check reads these, so only replayed DDL sets them.
+	Nullable   bool `json:"-"`
+	RowGUIDCol bool `json:"-"`
 }
 
 // CastColumn is the column that a computed column's expression only converts, or "".
