@@ -87,7 +87,7 @@ func (i Item) DataOnly() Item { return i.Saying("") }
 // Label is the key as a person reads it: held_seconds is "Held".
 func (i Item) Label() string {
 	label := i.Key
-	for _, unit := range []string{"_seconds", "_percent", "_bytes"} {
+	for _, unit := range []string{"_seconds", "_percent", "_bytes", "_commands"} {
 		label = strings.TrimSuffix(label, unit)
 	}
 	label = strings.ReplaceAll(label, "_", " ")

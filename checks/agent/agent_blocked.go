@@ -121,7 +121,7 @@ func describeChain(p *checks.Pass, f *checks.Finding, waiter facts.BlockingSessi
 	f.Title += fmt.Sprintf(" has been blocked on %s for %s by %s", p.Server.Name, words.Duration(waited), blocker)
 	f.Fix = fix
 	f.Evidence = append(checks.Evidence{
-		checks.Seconds("waited_seconds", waited).Saying(strings.TrimSuffix(words.Duration(waited)+", on "+waiter.WaitType, ", on ")),
+		checks.Seconds("waiting_seconds", waited).Saying(strings.TrimSuffix(words.Duration(waited)+", on "+waiter.WaitType, ", on ")),
 		checks.List("chain", steps).Saying(strings.Join(steps, " waits for ")),
 		checks.Number("blocker_session", head.ID).DataOnly(),
 	}, f.Evidence...)

@@ -69,7 +69,7 @@ func judgeJob(p *checks.Pass, a *replication.Agent) {
 	default:
 		return
 	}
-	f.Evidence = append(f.Evidence, checks.Text("problem", problem).DataOnly())
+	f.Evidence = append(f.Evidence, checks.Text("fault", problem).DataOnly())
 	if !a.LastReport.IsZero() {
 		f.Evidence = append(f.Evidence, ago("last_report", a.Distributor, a.LastReport))
 	}

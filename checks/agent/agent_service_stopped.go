@@ -95,7 +95,7 @@ func reportService(p *checks.Pass, service *facts.Service, jobs []string, works 
 		Title:    fmt.Sprintf("SQL Server Agent is %s on %s, so %s cannot run", state, p.Server.Name, words.Plural(len(jobs), "replication job")),
 		Detail:   "Nothing that it starts is running, and nothing logs an error or raises a job alert.",
 		Object:   checks.Object{Kind: "service", Name: "SQL Server Agent"},
-		Evidence: checks.Evidence{checks.Text("service", service.Name), checks.Text("status", state).DataOnly()},
+		Evidence: checks.Evidence{checks.Text("service", service.Name), checks.Text("state", state).DataOnly()},
 		Fix:      checks.Fix{Summary: "Start the service in SQL Server Configuration Manager. Continuous agents start with it. SQLAGENT.OUT says why it stopped."},
 		About:    []checks.Subject{checks.AboutJobHost(p.Server.Name)},
 		Size:     float64(len(jobs)),

@@ -91,8 +91,8 @@ func errorEvidence(failure *replication.Failure) checks.Evidence {
 	}
 	if !failure.Seqno.IsZero() {
 		evidence = append(evidence,
-			checks.Text("xact_seqno", failure.Seqno.String()).DataOnly(),
-			checks.Number("command", failure.CommandID).Saying(fmt.Sprintf("%d of transaction %s", failure.CommandID, failure.Seqno)))
+			checks.Text("transaction", failure.Seqno.String()).DataOnly(),
+			checks.Number("command_id", failure.CommandID).Saying(fmt.Sprintf("%d of transaction %s", failure.CommandID, failure.Seqno)))
 	}
 	return evidence
 }

@@ -142,7 +142,7 @@ func TestSkippedErrors(t *testing.T) {
 	}
 	run(t, map[string]test{
 		"profile":               {profile, warning, []string{"2601, 2627 and 20598", "a profile without"}},
-		"and errors today":      {profile + raises(1, 60, "2627", ""), "critical skip-errors-enabled", []string{`"errors_logged":1`}},
+		"and errors today":      {profile + raises(1, 60, "2627", ""), "critical skip-errors-enabled", []string{`"times_logged":1`}},
 		"and errors long ago":   {profile + raises(1, 25*60, "2627", ""), warning, nil},
 		"command line":          {switches("-skiperrors 547:2601"), warning, []string{"547 and 2601", "from the job's step"}},
 		"no value":              {switches("-SkipErrors -PollingInterval 5"), "", nil},

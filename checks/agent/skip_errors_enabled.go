@@ -74,7 +74,7 @@ func judgeSkipping(p *checks.Pass, a *replication.Agent) {
 	if count := skipped(a, numbers); p.Require(facts.ErrorTallies, facts.AgentErrors) && count > 0 {
 		f.Severity, f.TimeLeft, f.Size = checks.Critical, new(time.Duration(0)), float64(count)
 		f.Title = named(a) + " is discarding changes that fail"
-		f.Evidence = append(f.Evidence, checks.Count("errors_logged", count).
+		f.Evidence = append(f.Evidence, checks.Count("times_logged", count).
 			Saying(words.Count(count)+" with those numbers in the last day, in this distribution database"))
 	}
 	report(p, a, f)

@@ -55,7 +55,7 @@ func judgeTokens(p *checks.Pass, a *replication.Agent) {
 		report(p, a, checks.Finding{
 			Title:    fmt.Sprintf("A tracer token for %s has not reached %s after %s", publication.Name, destination, words.Duration(waited)),
 			Detail:   fmt.Sprintf("It is waiting for the %s, and so is every change that was made after it.", a.KindName()),
-			Evidence: checks.Evidence{checks.Time("posted", publication.NewestToken.Posted), checks.Seconds("waited_seconds", waited).DataOnly()},
+			Evidence: checks.Evidence{checks.Time("posted", publication.NewestToken.Posted), checks.Seconds("waiting_seconds", waited).DataOnly()},
 			Fix: checks.Fix{
 				Summary: fmt.Sprintf("Look into the %s. If it is healthy, post a new token and watch it in Replication Monitor.", a.KindName()),
 				SQL: admin.AtPublisher(a.Distributor, a.Publisher,

@@ -81,7 +81,7 @@ func judgeSchedule(p *checks.Pass, w *replication.Watermark, agent *replication.
 	if commands, upperBound := w.Commands(); commands > 0 && !upperBound {
 		// What is there has arrived since the oldest transaction. A few minutes are too short to take a rate from.
 		f.Size = float64(commands) * max(float64(gap)/float64(max(w.Span(), time.Hour)), 1)
-		f.Evidence = append(f.Evidence, checks.Count("would_keep", int64(f.Size)).Saying(words.Plural(int64(f.Size), "command")+" or more, at the present rate"))
+		f.Evidence = append(f.Evidence, checks.Count("would_keep_commands", int64(f.Size)).Saying(words.Plural(int64(f.Size), "command")+" or more, at the present rate"))
 		if f.Size >= p.Limit(rareVolume) {
 			f.Severity = checks.Warning
 		}

@@ -89,7 +89,7 @@ func behindFinding(w *replication.Watermark, job *facts.Job) checks.Finding {
 		f.Evidence = append(f.Evidence, checks.Time("running_since", job.RunningSince))
 	}
 	if kept != "" {
-		f.Evidence = append(f.Evidence, checks.Count("keeps", commands).Saying(kept))
+		f.Evidence = append(f.Evidence, checks.Count("kept_commands", commands).Saying(kept))
 	}
 	if gap := replication.TimetableOf(job).LongestGap(d.Now()); !job.Running() && gap >= w.Overdue() {
 		const daily, harmless = 25 * time.Hour, 1_000_000

@@ -106,7 +106,7 @@ func heldFinding(w *replication.Watermark) checks.Finding {
 		checks.Time("held_since", w.OldestHeld.Entered),
 		checks.Seconds("held_seconds", w.Held()).DataOnly())
 	if kept != "" {
-		f.Evidence = append(f.Evidence, checks.Count("keeps", commands).Saying(kept+deliveredByOthers(w)))
+		f.Evidence = append(f.Evidence, checks.Count("kept_commands", commands).Saying(kept+deliveredByOthers(w)))
 	}
 	if next := w.Next(); next != nil {
 		f.Evidence = append(f.Evidence,
@@ -132,7 +132,7 @@ func blameAgents(f *checks.Finding, w *replication.Watermark, holders []*replica
 		f.Evidence = append(f.Evidence, checks.Text("schedule", holder.Cadence()).DataOnly())
 	}
 	if !holder.LastReport.IsZero() {
-		f.Evidence = append(f.Evidence, checks.Time("last_ran", holder.LastReport).Saying(words.Time(holder.LastReport)+", at "+w.Hold.String()))
+		f.Evidence = append(f.Evidence, checks.Time("last_report", holder.LastReport).Saying(words.Time(holder.LastReport)+", at "+w.Hold.String()))
 	}
 	var tied []string
 	for _, agent := range holders {

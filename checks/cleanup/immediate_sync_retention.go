@@ -72,7 +72,7 @@ func immediateSyncFinding(p *checks.Pass, w *replication.Watermark) checks.Findi
 		},
 	}
 	if kept != "" {
-		f.Evidence = append(f.Evidence, checks.Count("keeps", commands).Saying(kept))
+		f.Evidence = append(f.Evidence, checks.Count("kept_commands", commands).Saying(kept))
 	}
 	if slices.ContainsFunc(publications, func(publication *facts.DistributedPublication) bool { return publication.AllowBackupInit }) {
 		f.Fix.Caution += " A subscriber that is being initialized from a backup relies on these commands: wait until it has synchronized."

@@ -68,7 +68,7 @@ func TestWatermarkHeld(t *testing.T) {
 			Name: "two weeks", Scenario: arrived(14*day) + commands(60_000_000), Want: critical,
 			Says: []string{
 				"PUB1.Sales is held 14 days back by one", `"holder":"Customers -\u003e SUB1.SalesCopy"`, `"schedule":"runs monthly"`,
-				`"held_seconds":1209600`, `"keeps":60000000`, `"next_holder":"SalesPub`, "will not resend",
+				`"held_seconds":1209600`, `"kept_commands":60000000`, `"next_holder":"SalesPub`, "will not resend",
 				"sp_start_job @job_name = N'PUB1-Sales-Customers-SUB1-2'", "sp_add_jobschedule",
 			},
 			Never: []string{"SalesPub-SUB1-1", "hrink", "retention", "DELETE"},
@@ -160,7 +160,7 @@ func TestScheduleTooRare(t *testing.T) {
 		{Name: "immediate_sync keeps three days anyway", Scenario: every(3) + invoices},
 		{Name: "longer than immediate_sync keeps", Scenario: every(4) + invoices, Want: note},
 		{Name: "just under the volume", Scenario: every(2) + arrived(day) + commands(4_999_999), Want: note},
-		{Name: "the volume", Scenario: every(2) + arrived(day) + commands(5_000_000), Want: warning, Says: []string{`"would_keep":10000000`}},
+		{Name: "the volume", Scenario: every(2) + arrived(day) + commands(5_000_000), Want: warning, Says: []string{`"would_keep_commands":10000000`}},
 		{Name: "no neighbour", Scenario: "DELETE MSsubscriptions WHERE agent_id = 1;"},
 		{Name: "it cannot hold cleanup", Scenario: "UPDATE MSpublications SET immediate_sync = 1 WHERE publication_id = 2;"},
 		{

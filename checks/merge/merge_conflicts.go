@@ -72,7 +72,7 @@ func conflictFinding(p *checks.Pass, publication *facts.MergePublication, counts
 		Title:    fmt.Sprintf("The merge publication %s had %s in 24 hours", publication.Name, words.Plural(all, "conflict")),
 		Detail:   "Each time, two nodes changed the same row and one change was discarded. The Merge Agent reports success all the same.",
 		Object:   checks.OfPublication(publication.Name),
-		Evidence: checks.Evidence{checks.Count("conflicts", all), checks.List("articles", articles), checks.Time("newest", newest)},
+		Evidence: checks.Evidence{checks.Count("conflicts", all), checks.List("articles", articles), checks.Time("last_conflict", newest)},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("On %s, list the conflict tables and review the losing rows. Then give each row one node that writes it.", p.Server.Name),
 			SQL:     checks.Script(p.Database.Name, "EXEC sys.sp_helpmergearticleconflicts @publication = "+tsql.QuoteString(publication.Name)+";"),

@@ -32,7 +32,7 @@ var retentionInfinite = checks.Check{
 				Detail: "Its retention is 0, so subscriptions never expire and the record of every change is kept at the publisher " +
 					"and at each subscriber. Those tables grow for ever, and every synchronization gets slower.",
 				Object:   checks.OfPublication(publication.Name),
-				Evidence: checks.Evidence{checks.Text("retention", "never expires"), checks.Count("subscriptions", int64(len(publication.Replicas)))},
+				Evidence: checks.Evidence{checks.Text("retention", "never expires"), checks.Count("subscription_count", int64(len(publication.Replicas)))},
 				Fix: checks.Fix{
 					Summary: fmt.Sprintf("Synchronize every subscriber, then set a retention on %s that is longer than any of them stays offline.", p.Server.Name),
 					SQL:     retentionScript(p, publication),

@@ -58,7 +58,7 @@ func redirectFinding(p *checks.Pass, d *replication.Distributor, known facts.Dat
 		Detail: fmt.Sprintf("%s has no redirection for this availability database, so its agents always connect to %s. "+
 			"They fail whenever another replica is primary, and the log grows until they are mended.", d.Name, known.Server),
 		Object:   checks.OfDatabase(db),
-		Evidence: checks.Evidence{checks.Text("original_publisher", known.Server), checks.Text("distributor", d.Name.String())},
+		Evidence: checks.Evidence{checks.Text("original_publisher", known.Server), checks.Text("distribution_database", d.Name.String())},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Give the availability group a listener, then redirect the publisher to it with sp_redirect_publisher in %s.", d.Name),
 			Caution: "Every replica must first be set up as a publisher of this distributor, with a linked server to each subscriber.",

@@ -73,7 +73,7 @@ func unusedOption(p *checks.Pass, option string) checks.Finding {
 			"The database cannot be dropped or detached, and any records marked for replication hold its log.",
 		About:  []checks.Subject{checks.AboutDatabase(p.Server.NameOf(db))},
 		Object: checks.OfDatabase(db), Key: []string{option},
-		Evidence: checks.Evidence{checks.Text("option", option), checks.Count("publications", 0)},
+		Evidence: checks.Evidence{checks.Text("option", option), checks.Count("publication_count", 0)},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("Unless a publication is about to be created, turn the option off on %s.", p.Server.Name),
 			SQL: checks.Script(db.Name, fmt.Sprintf("EXEC sys.sp_replicationdboption @dbname = %s, @optname = %s, @value = N'false';",
@@ -89,7 +89,7 @@ func unsubscribed(p *checks.Pass, publication, procedure string) checks.Finding 
 		Detail:   "Its agents still run and its tables keep the restrictions of published tables, for nobody's benefit.",
 		Object:   checks.OfPublication(publication),
 		About:    []checks.Subject{checks.AboutDatabase(p.Server.NameOf(p.Database))},
-		Evidence: checks.Evidence{checks.Count("subscribers", 0)},
+		Evidence: checks.Evidence{checks.Count("subscriber_count", 0)},
 		Fix: checks.Fix{
 			Summary: fmt.Sprintf("If it is no longer wanted, script it out and drop it on %s.", p.Server.Name),
 			SQL:     checks.Script(p.Database.Name, fmt.Sprintf("EXEC sys.%s @publication = %s;", procedure, tsql.QuoteString(publication))),

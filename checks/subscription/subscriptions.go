@@ -85,7 +85,7 @@ func agentEvidence(agent *replication.Agent) checks.Evidence {
 	}
 	evidence := checks.Evidence{checks.Text("agent", agent.Name).Saying(agent.Name + " (" + state + ")")}
 	if !agent.LastReport.IsZero() {
-		evidence = append(evidence, checks.Time("last_ran", agent.LastReport))
+		evidence = append(evidence, checks.Time("last_report", agent.LastReport))
 	}
 	return evidence
 }
