@@ -33,7 +33,7 @@ func (a *app) lintCommand() *cli.Command {
 
 // headroom is allocated and never touched, so it takes no memory but puts off the
 // first collections: most syntax trees stay in use, and collecting would free little.
-const headroom = 96 << 20
+const headroom = 144 << 20
 
 func (a *app) lint(c *cli.Context) error {
 	defer runtime.KeepAlive(make([]byte, headroom))

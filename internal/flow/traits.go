@@ -53,7 +53,7 @@ type word struct {
 }
 
 func isWordBreak(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_@#$", r)
+	return r <= ' ' || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '@' && r != '#' && r != '$'
 }
 
 // keyOf is the word that a name goes by: its longest, if it has several.

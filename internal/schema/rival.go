@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -91,10 +92,9 @@ func (db *Database) passedOver() []facts.PassedOver {
 			continue
 		}
 		used := rivals[winner]
-		meaning := meaningOf(used.text)
 		for _, r := range rivals {
 			ordered := used.alters && !r.alters || used.session.order == Variant && r.session.order == Variant
-			if !ordered && r.text != used.text && meaningOf(r.text) != meaning {
+			if !ordered && !sameMeaning(r.text, used.text) {
 				list = append(list, facts.PassedOver{Object: used.label, File: r.file, For: used.file})
 			}
 		}
@@ -105,19 +105,38 @@ func (db *Database) passedOver() []facts.PassedOver {
 	return list
 }
 
-// meaningOf is a definition without its verb, comments, layout, letter case, brackets and default schema.
-func meaningOf(text string) string {
-	var meaning strings.Builder
-	for token := range tsql.Tokens(text) {
-		word := token.Text(text)
-		if token.Kind != tsql.TokenString {
-			word = strings.ToLower(strings.Trim(word, `[]"`))
-		}
-		isVerb := meaning.Len() == 0 && slices.Contains([]string{"create", "or", "alter", "proc", "procedure"}, word)
-		if token.Kind != tsql.TokenComment && !isVerb && word != ";" && word != "." && word != facts.DefaultSchema {
-			meaning.WriteString(strings.ReplaceAll(word, "\r", ""))
-			meaning.WriteByte(' ')
+// sameMeaning stops at the first word that differs, which is often a version number near the top.
+func sameMeaning(a, b string) bool {
+	if a == b {
+		return true
+	}
+	next, stop := iter.Pull(meaningOf(a))
+	defer stop()
+	for word := range meaningOf(b) {
+		if other, more := next(); !more || other != word {
+			return false
 		}
 	}
-	return meaning.String()
+	_, more := next()
+	return !more
+}
+
+// meaningOf is a definition's words without its verb, comments, layout, letter case, brackets and default schema.
+func meaningOf(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		inVerb := true
+		for token := range tsql.Tokens(text) {
+			word := token.Text(text)
+			if token.Kind != tsql.TokenString {
+				word = strings.ToLower(strings.Trim(word, `[]"`))
+			}
+			if token.Kind == tsql.TokenComment || word == ";" || word == "." || word == facts.DefaultSchema {
+				continue
+			}
+			inVerb = inVerb && slices.Contains([]string{"create", "or", "alter", "proc", "procedure"}, word)
+			if !inVerb && !yield(strings.ReplaceAll(word, "\r", "")) {
+				return
+			}
+		}
+	}
 }
