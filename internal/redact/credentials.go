@@ -43,16 +43,18 @@ func Credentials(text string) string {
 	from := 0
 	for token := range tsql.Tokens(text) {
 		source := text[token.Start:token.End]
-		blanked := source
-		switch secret := context.next(token.Kind, source); {
-		case secret && token.Kind == tsql.TokenBinary:
+		blanked, kind := source, asIfClosed(token.Kind, source)
+		switch secret := context.next(kind, source); {
+		case secret && kind == tsql.TokenBinary:
 			blanked = "0x" + strings.Repeat("0", len(source)-len("0x"))
 		case secret:
 			blanked = inQuotes(source, blank)
-		case token.Kind == tsql.TokenComment:
+		case kind == tsql.TokenComment:
 			blanked = inComment(source)
-		case token.Kind == tsql.TokenString, token.Kind == tsql.TokenInvalid, strings.HasPrefix(source, `"`):
+		case kind == tsql.TokenString, strings.HasPrefix(source, `"`):
 			blanked = inQuotes(source, Prose)
+		case kind == tsql.TokenInvalid:
+			blanked = Prose(source)
 		}
 		if blanked != source {
 			out.WriteString(text[from:token.Start] + blanked)
@@ -60,6 +62,19 @@ func Credentials(text string) string {
 		}
 	}
 	return out.String() + text[from:]
+}
+
+// asIfClosed is the kind of a token, taking a string or comment that runs to the end of a cut-off text for a whole one.
+func asIfClosed(kind tsql.TokenKind, source string) tsql.TokenKind {
+	switch {
+	case kind != tsql.TokenInvalid:
+		return kind
+	case strings.HasPrefix(source, "/*"):
+		return tsql.TokenComment
+	case strings.IndexAny(strings.TrimLeft(source, "Nn"), `'"`) == 0:
+		return tsql.TokenString
+	}
+	return kind
 }
 
 // ValueOf is Credentials for an expression that is assigned to a name, such as a column's default.
@@ -140,10 +155,10 @@ var (
 	danglingKey = regexp.MustCompile(`(?i)[;'](?:password|pwd)='$`)
 )
 
-// inQuotes changes what is between a literal's quotes.
+// inQuotes changes what is between a literal's quotes, or all that follows a quote that is never closed.
 func inQuotes(literal string, change func(string) string) string {
 	start := strings.IndexAny(literal, `'"`) + 1
-	end := max(len(literal)-1, start)
+	end := max(len(strings.TrimRight(literal, `'"`)), start)
 	return literal[:start] + change(literal[start:end]) + literal[end:]
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"replcheck/internal/propertytest"
 	"replcheck/internal/tsql"
 )
 
@@ -98,12 +99,29 @@ func TestDefaultOfASecretColumnIsBlanked(t *testing.T) {
 	}
 }
 
+func TestCutOffTextIsBlankedToItsEnd(t *testing.T) {
+	for code, want := range map[string]string{
+		`SET @c = 'Pwd=Hunter2`:  `SET @c = 'Pwd=xxxxxxx`,
+		`SET @c = 'Pwd=é`:        `SET @c = 'Pwd=x`,
+		`SET @pwd = 'Hunter2`:    `SET @pwd = 'xxxxxxx`,
+		`SET @pwd = N'Hunter2`:   `SET @pwd = N'xxxxxxx`,
+		`SET @pwd = "Hunter2`:    `SET @pwd = "xxxxxxx`,
+		`/* pwd: Hunter2, don't`: `/* pwd: xxxxxxxx don't`,
+		`[a;Pwd=Hunter2;'`:       `[a;Pwd=xxxxxxx;'`,
+		`SET @pwd = '`:           `SET @pwd = '`,
+	} {
+		if got := Credentials(code); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
 func TestBlankingNeverMovesCode(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"'", "''", `"`, "N'", "/*", "*/", "--", "\n", " ", "=", ";", ",", "(", ")", "[", "]", "0x1F", "é", "password", "Pwd=", "Server=s;",
 		" -P", "sp_password", "@token", "SELECT", "x",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	propertytest.Check(t, 3000, func(t *rapid.T) {
 		code := strings.Join(rapid.SliceOfN(pieces, 0, 30).Draw(t, "pieces"), "")
 		sameShape(t, code, Credentials(code))
 	})

@@ -1,7 +1,6 @@
 package replication_test
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -12,6 +11,7 @@ import (
 
 	"replcheck/checks/checktest"
 	"replcheck/internal/facts"
+	"replcheck/internal/propertytest"
 	"replcheck/internal/replication"
 	"replcheck/internal/standin"
 )
@@ -60,15 +60,7 @@ func TestWatermarkOfThePublishedExample(t *testing.T) {
 }
 
 func TestWatermarkAgreesWithTheModel(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000"} {
-		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-			if err := f.Value.Set(value); err != nil {
-				t.Fatal(err)
-			}
-			defer flag.Set(name, f.DefValue) //nolint:errcheck // a default is valid
-		}
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	propertytest.Check(t, 3000, func(t *rapid.T) {
 		db := anyTables.Draw(t, "tables")
 		// The clock can go back, so entry times need not follow the log's order.
 		if n := len(db.Transactions); n > 0 {
