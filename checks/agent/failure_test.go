@@ -79,6 +79,8 @@ func TestErrorsAreDecoded(t *testing.T) {
 		"timeout":             {[]string{"HYT00", "Query timeout expired"}, []string{"has failed: a query timed out ", "dm_exec_requests"}},
 		"snapshot share":      {[]string{"53", "", "MSSQL_REPL20016", `The process could not read file '\\DIST1\repldata\a.pre' due to OS error 53.`}, []string{`"error":20016`, `\\DIST1\repldata\a.pre`}},
 		"another language":    {[]string{"20598", "Die Zeile wurde nicht gefunden."}, []string{"missing at the subscriber"}},
+		"peers in conflict":   {[]string{"22815", ""}, []string{"loses every change made there"}},
+		"another database":    {[]string{"916", `The server principal "repl" is not able to access the database "Audit" under`}, []string{`"concerns":"Audit"`, "grant only what"}},
 		"unlisted":            {[]string{"14151", "", "7391", ""}, []string{"has failed: error 7391", "WHERE id = 1;"}},
 	} {
 		tests[name] = test{fails(decoded.rows...), "critical agent-failed", decoded.says}

@@ -17,6 +17,7 @@ import (
 func mend(a *replication.Agent, failure *replication.Failure) checks.Fix {
 	fix := remedy(a, failure)
 	fix.Summary = cmp.Or(fix.Summary, failure.Fix)
+	fix.Caution = strings.TrimSpace(failure.Cost + " " + fix.Caution)
 	if a.Job != nil && !a.Job.Running() && failure.Remedy != replication.Reinitialize {
 		fix.SQL = strings.TrimSpace(fix.SQL + "\n" + checks.On(a.RunsOn()+", once that is mended", admin.StartJob(a.Job.Name)))
 	}
@@ -40,7 +41,7 @@ func remedy(a *replication.Agent, failure *replication.Failure) checks.Fix {
 	case r == replication.RenewRange:
 		return checks.Fix{SQL: forEachPublication(a, "sp_adjustpublisheridentityrange", "")}
 	case r == replication.Reinitialize:
-		return checks.Fix{Caution: "Reinitializing replaces the subscriber's tables from a new snapshot. Setting the status back by hand is unsafe: the missed commands may be gone."}
+		return checks.Fix{}
 	case r == replication.RunSnapshot:
 		return checks.Fix{
 			SQL:     forEachPublication(a, "sp_startpublication_snapshot", ""),

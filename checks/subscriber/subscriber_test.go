@@ -85,6 +85,10 @@ func TestTriggerNotNFR(t *testing.T) {
 	duplicateIn := func(table string) string {
 		return agentFails(2627, "Violation of PRIMARY KEY constraint ''PK''. Cannot insert duplicate key in object ''"+table+"''.")
 	}
+	shutOutOf := func(database string) string {
+		return agentFails(916, `The server principal "repl" is not able to access the database "`+database+`" under the current security context.`)
+	}
+	const logsOrder = "INSERT Audit.dbo.OrderLog (ID) VALUES (1);"
 	const addsCustomer = "INSERT dbo.Customers (CustomerID, Name) SELECT CustomerID, N'' FROM inserted;"
 	note, critical := []string{"note subscriber-trigger-not-nfr"}, []string{"critical subscriber-trigger-not-nfr"}
 	checktest.Cases(t, estates.Merge+atSubscriber, Checks, []checktest.Case{
@@ -95,8 +99,10 @@ func TestTriggerNotNFR(t *testing.T) {
 		{Name: "a duplicate in its own table", Scenario: trigger("Orders", "", addsCustomer) + duplicateIn("dbo.Orders"), Want: note},
 		{
 			Name: "it writes a table that is gone", Want: critical,
-			Scenario: trigger("Orders", "", "INSERT Audit.dbo.OrderLog (ID) VALUES (1);") + agentFails(208, "Invalid object name ''Audit.dbo.OrderLog''."),
+			Scenario: trigger("Orders", "", logsOrder) + agentFails(208, "Invalid object name ''Audit.dbo.OrderLog''."),
 		},
+		{Name: "it writes a database that the agent may not enter", Scenario: trigger("Orders", "", logsOrder) + shutOutOf("Audit"), Want: critical},
+		{Name: "the agent may not enter some other database", Scenario: trigger("Orders", "", logsOrder) + shutOutOf("Archive"), Want: note},
 		{Name: "marked", Scenario: trigger("Orders", "NOT FOR REPLICATION", "")},
 		{Name: "disabled", Scenario: trigger("Orders", "", "") + "DISABLE TRIGGER dbo.Stamp ON dbo.Orders;"},
 		{Name: "it asks for the agent", Scenario: trigger("Orders", "", "IF SESSIONPROPERTY('replication_agent') = 1 RETURN;")},

@@ -59,11 +59,17 @@ var raisedErrors = []int64{3609, 50000}
 // writesNamedTable reports whether an error is about another table that the trigger changes. Typically the
 // publisher's copy of the trigger has made the same change, and that is replicated too.
 func writesNamedTable(p *checks.Pass, trigger *facts.Module, r rejection) bool {
-	const identityOmitted = 545 // nfr-identity-trigger says more
+	const (
+		identityOmitted = 545 // nfr-identity-trigger says more
+		noAccess        = 916 // names only the table's database
+	)
 	if r.failure.Message.Object == "" || r.failure.Number() == identityOmitted || r.names(trigger.Trigger.Table.Name) {
 		return false
 	}
 	named := func(w *flow.Write) bool {
+		if r.failure.Number() == noAccess {
+			return w.Access.Ref != nil && r.names(w.Access.Ref.Name.Database) && !r.names(p.Database.Name)
+		}
 		// A table that is missing, or in another database, has only the name that the trigger gives it.
 		return w.Access.Table != nil && r.names(w.Access.Table.Name.Name) || r.names(w.Access.Name)
 	}

@@ -93,6 +93,7 @@ var wordings = []wording{
 	starting(2628, `String or binary data would be truncated in table NAME`),
 	starting(3726, `Could not drop object NAME because it is referenced`),
 	starting(229, `The \w+ permission was denied on the object NAME`),
+	starting(916, `The server principal "[^"]*" is not able to access the database NAME`),
 	starting(18456, `Login failed for user NAME`),
 	starting(4060, `Cannot open database NAME`),
 	starting(9002, `The transaction log for database NAME is full`),

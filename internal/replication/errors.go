@@ -6,8 +6,10 @@ import "replcheck/internal/facts"
 type ErrorInfo struct {
 	Meaning string
 	Fix     string
-	Remedy  Remedy
-	weight  weight
+	// Cost is what the fix can lose.
+	Cost   string
+	Remedy Remedy
+	weight weight
 }
 
 // Remedy groups the errors that one script mends.
@@ -78,6 +80,8 @@ func SaysWhy(m facts.Message) bool { return explainMessage(m).weight > outline }
 // Outweighs reports whether one error number says more than another.
 func Outweighs(number, other int64) bool { return Explain(number).weight > Explain(other).weight }
 
+const reinitializeCost = "Reinitializing replaces the subscriber's tables from a new snapshot, and loses any rows that only the subscriber has."
+
 var topicTable = map[facts.Topic]ErrorInfo{
 	facts.CannotConnect: unreachable,
 	facts.CertificateRejected: {
@@ -109,6 +113,7 @@ var (
 	expired = ErrorInfo{
 		Meaning: "the subscription has expired",
 		Fix:     "Reinitialize or recreate the subscription, after saving any changes that only the subscriber has. Then synchronize within the publication's retention.",
+		Cost:    reinitializeCost,
 		Remedy:  ReplaceExpired, weight: specific}
 	noSnapshot = ErrorInfo{
 		Meaning: "the initial snapshot is not available",
@@ -136,6 +141,7 @@ var errorEntries = []struct {
 	{[]int64{2601, 2627}, ErrorInfo{
 		Meaning: "a row with that key is already at the subscriber",
 		Fix:     "Read the failing command. Remove the subscriber's row, or a unique index that the publisher lacks, then validate the table and find out who writes there.",
+		Cost:    "Save the subscriber's row first: it may hold data that is nowhere else.",
 		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{547}, ErrorInfo{
 		Meaning: "a constraint rejects the change",
@@ -163,6 +169,7 @@ var errorEntries = []struct {
 	{[]int64{207, 208, 213}, ErrorInfo{
 		Meaning: "a table or column is missing",
 		Fix:     "Put the column or table back as the publisher has it. A table that was dropped also needs its rows, from a copy or a reinitialization.",
+		Cost:    reinitializeCost,
 		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{245, 8114, 8115, 4815}, ErrorInfo{
 		Meaning: "a value does not fit the type of the subscriber's column",
@@ -171,6 +178,7 @@ var errorEntries = []struct {
 	{[]int64{2705, 2714, 1913, 5074}, ErrorInfo{
 		Meaning: "a schema change collides with something that was made at the subscriber",
 		Fix:     "Read the failing command, and drop the column, index or object at the subscriber that is in its way.",
+		Cost:    "Dropping a column or a table loses its data: copy that first.",
 		Remedy:  InspectCommand, weight: specific}},
 	{[]int64{3609, 50000}, ErrorInfo{
 		Meaning: "a trigger or procedure raised an error or rolled the change back",
@@ -195,11 +203,13 @@ var errorEntries = []struct {
 		weight:  specific}},
 	{[]int64{229, 262, 916}, ErrorInfo{
 		Meaning: "the agent's account lacks a permission",
-		Fix:     "Make the agent's account a member of db_owner in the database that the message names.",
-		weight:  specific}},
+		Fix: "The agent's account needs db_owner in the databases that it replicates between. If the message names another database, " +
+			"a trigger or custom procedure reaches into it: grant only what that needs, or mark the trigger NOT FOR REPLICATION.",
+		weight: specific}},
 	{[]int64{21074}, ErrorInfo{
 		Meaning: "the subscription has been marked inactive",
 		Fix:     "Cure the outage that kept changes waiting, then reinitialize the subscription. Restarting the agent does not help.",
+		Cost:    reinitializeCost + " Setting the status back by hand is unsafe: the missed commands may be gone.",
 		Remedy:  Reinitialize, weight: specific}},
 	{[]int64{-2147199401, -2147199402}, expired},
 	{[]int64{21075, 21076, 21088, -2147201021}, noSnapshot},
@@ -269,11 +279,15 @@ var errorEntries = []struct {
 		Fix:     "Raise max text repl size at the publisher, or set it to -1.", weight: specific}},
 	{[]int64{20574}, ErrorInfo{
 		Meaning: "the subscriber's data failed validation",
-		Fix:     "Compare the tables with tablediff, then repair the rows or reinitialize.", weight: specific}},
+		Fix:     "Compare the tables with tablediff, then repair the rows or reinitialize.",
+		Cost:    reinitializeCost, weight: specific}},
 	{[]int64{22815}, ErrorInfo{
 		Meaning: "two peers changed the same row",
 		Fix: "Reinitialize the node from a backup of the peer that is right. Or turn p2p_continue_onconflict on for a while, " +
-			"then validate every peer, since they can end up different. Give each row one node that writes it.", Remedy: InspectCommand, weight: specific}},
+			"then validate every peer, since they can end up different. Give each row one node that writes it.",
+		Cost: "Reinitializing a node loses every change made there that its peers have not received: stop its writes and save those rows first. " +
+			"Continuing keeps one of the two conflicting changes and discards the other.",
+		Remedy: InspectCommand, weight: specific}},
 	{[]int64{21879, 21892}, ErrorInfo{
 		Meaning: "the redirected publisher cannot be queried",
 		Fix:     "Run sp_validate_replica_hosts_as_publishers at the distributor, and mend the linked servers that it reports.",
