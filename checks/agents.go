@@ -32,6 +32,10 @@ func AboutWork(a *replication.Agent) []Subject {
 		}
 	case facts.SnapshotAgent:
 		about = append(about, AboutSnapshot(a.Publisher, a.Publication))
+	case facts.MergeAgent:
+		for _, replica := range a.Distributor.Copies(a.Subscriber) {
+			about = append(about, AboutSync(replica.Name(), a.Publication))
+		}
 	}
 	return about
 }

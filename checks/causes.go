@@ -53,6 +53,7 @@ var Links = []Link{
 	{[]string{"delivery-backlog"}, SameAgent, []string{"subscription-near-deactivation", "cleanup-watermark-held"}},
 	// A held watermark takes the place of agent-schedule-too-rare, and so explains what the schedule does.
 	{[]string{"cleanup-watermark-held"}, SameSchedule, []string{"subscription-near-deactivation", "subscription-expiring"}},
+	{agentDown, SameSync, []string{"identity-range-low"}},
 	{agentDown, SameSnapshot, []string{"subscription-uninitialized"}},
 	{[]string{"ag-holds-logreader"}, SameLog, unreadLog},
 	{agentDown, SameLog, unreadLog},
@@ -76,7 +77,7 @@ var Links = []Link{
 // Overruled lists, for each cause, the consequences whose own fix is guesswork once that cause is
 // known. Restarting a silent agent, say, does harm while it is applying one large transaction.
 var Overruled = map[string][]string{
-	"agent-service-stopped": {"agent-stale", "agent-not-running", "delivery-backlog"},
+	"agent-service-stopped": {"agent-stale", "agent-not-running", "delivery-backlog", "cleanup-job-unhealthy"},
 	"agent-job-missing":     {"agent-stale", "agent-not-running", "delivery-backlog"},
 	"agent-blocked":         {"agent-stale", "delivery-backlog", "logreader-latency"},
 	"large-transaction":     {"agent-stale", "delivery-backlog"},

@@ -22,6 +22,7 @@ const (
 	SameStall        SubjectKind = "stall"
 	SameSchedule     SubjectKind = "schedule"
 	SameSnapshot     SubjectKind = "snapshot"
+	SameSync         SubjectKind = "synchronization"
 	SameSession      SubjectKind = "session"
 	SameLog          SubjectKind = "log"
 	SameDatabase     SubjectKind = "database"
@@ -49,6 +50,11 @@ func AboutSchedule(agent Subject) Subject { return Subject{Kind: SameSchedule, N
 // AboutSnapshot is the making of a publication's snapshot.
 func AboutSnapshot(db facts.DatabaseName, publication string) Subject {
 	return subject(SameSnapshot, db.Server, db.Database, publication)
+}
+
+// AboutSync is a merge subscriber's next synchronization of a publication.
+func AboutSync(subscriber facts.DatabaseName, publication string) Subject {
+	return subject(SameSync, subscriber.Server, subscriber.Database, publication)
 }
 
 // AboutSession is one connection to a server.

@@ -89,7 +89,7 @@ func judgeSilence(p *checks.Pass, a *replication.Agent) {
 	reportDown(p, a, checks.Finding{
 		Severity: severity,
 		Title:    fmt.Sprintf("%s has logged nothing for %s", named(a), words.Duration(a.Silence())),
-		Detail:   "A running agent reports every five minutes, so this one is hung, blocked or cut off. " + harm(a),
+		Detail:   "A running agent reports every five minutes unless it is blocked, cut off or inside one long command. " + harm(a),
 		Evidence: checks.Evidence{
 			checks.Time("last_report", a.LastHeard()).Saying(words.Time(a.LastHeard()) + ", " + doing),
 			checks.Seconds("silent_seconds", a.Silence()).DataOnly(),

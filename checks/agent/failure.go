@@ -25,6 +25,9 @@ func reportFailing(p *checks.Pass, a *replication.Agent, state, detail string) {
 		Fix:      mend(a, failure),
 		About:    append(checks.AboutWork(a), aboutError(a, failure)...),
 	}
+	if failure.Remedy == replication.ReplaceExpired {
+		f.Detail = fmt.Sprintf("%s gets no changes until the subscription is replaced.", a.Subscriber)
+	}
 	if a.Deactivated() {
 		f.Detail = fmt.Sprintf("%s gets no changes until the subscription is reinitialized.", a.Subscriber)
 		f.Fix = mend(a, &replication.Failure{ErrorInfo: replication.Explain(markedInactive)})

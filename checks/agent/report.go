@@ -17,7 +17,7 @@ func named(a *replication.Agent) string { return "The " + a.KindName() + " for "
 func harm(a *replication.Agent) string {
 	switch a.Kind {
 	case facts.LogReaderAgent:
-		return fmt.Sprintf("No change in %s reaches any subscriber, and its log cannot be truncated. Its Distribution Agents look idle and healthy.", a.Publisher)
+		return fmt.Sprintf("No change in %s reaches any subscriber, and its log cannot be truncated. Its Distribution Agents can look idle and healthy.", a.Publisher)
 	case facts.SnapshotAgent:
 		return fmt.Sprintf("No subscriber gets a new snapshot of %s.", a.Publication)
 	case facts.MergeAgent:

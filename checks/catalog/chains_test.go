@@ -54,16 +54,32 @@ func TestALeftoverIsOneFault(t *testing.T) {
 	})
 }
 
-func TestExpiryAndAFailingMergeAgent(t *testing.T) {
-	const expired = `:connect PUB1
-		UPDATE Field.dbo.sysmergesubscriptions SET last_sync_date = DATEADD(day, -20, GETDATE()) WHERE subid <> pubid;
-		:connect DIST1
+func mergeFails(number int) string {
+	return fmt.Sprintf(`:connect DIST1
 		USE distribution;
 		INSERT MSrepl_errors (id, error_code, error_text) VALUES (1, N'%d', N'');
 		INSERT MSmerge_sessions (session_id, agent_id, runstatus, start_time, end_time) VALUES (9, 1, 6, GETDATE(), GETDATE());
-		INSERT MSmerge_history (session_id, agent_id, error_id) VALUES (9, 1, 1);`
+		INSERT MSmerge_history (session_id, agent_id, error_id) VALUES (9, 1, 1);`, number)
+}
+
+func TestExpiryAndAFailingMergeAgent(t *testing.T) {
+	const expired = `:connect PUB1
+		UPDATE Field.dbo.sysmergesubscriptions SET last_sync_date = DATEADD(day, -20, GETDATE()) WHERE subid <> pubid;
+`
 	checktest.Cases(t, estates.Merge, catalog.All(), []checktest.Case{
-		{Name: "it is refused", Scenario: fmt.Sprintf(expired, -2147199402), Want: []string{"critical merge-subscription-expiring", "> critical agent-failed"}},
-		{Name: "it cannot connect", Scenario: fmt.Sprintf(expired, 53), Want: []string{"critical agent-failed", "> critical merge-subscription-expiring"}},
+		{Name: "it is refused", Scenario: expired + mergeFails(-2147199402), Want: []string{"critical merge-subscription-expiring", "> critical agent-failed"}, Never: []string{"expires if"}},
+		{Name: "it cannot connect", Scenario: expired + mergeFails(53), Want: []string{"critical agent-failed", "> critical merge-subscription-expiring"}},
+	}...)
+}
+
+func TestAnIdentityRangeAndAFailingMergeAgent(t *testing.T) {
+	drained := func(server, database string, last int) string {
+		return fmt.Sprintf("\n:connect %s\nUSE %s; UPDATE sys.identity_columns SET last_value = %d;", server, database, last)
+	}
+	atSubscriber, atPublisher := drained("SUB1", "FieldCopy", 39_900), drained("PUB1", "Field", 17_000)
+	checktest.Cases(t, estates.Merge, catalog.All(), []checktest.Case{
+		{Name: "no new range arrives", Scenario: mergeFails(18456) + atSubscriber, Want: []string{"critical agent-failed", "> critical identity-range-low"}},
+		{Name: "the range stops the agent", Scenario: mergeFails(548) + atSubscriber, Want: []string{"critical identity-range-low", "> critical agent-failed"}},
+		{Name: "the publisher renews its own", Scenario: mergeFails(18456) + atPublisher, Want: []string{"critical agent-failed", "warning identity-range-low"}},
 	}...)
 }

@@ -96,12 +96,15 @@ func rangeFinding(p *checks.Pass, table *facts.Table, column *facts.Column, inte
 	db := p.Server.NameOf(p.Database)
 	f := checks.Finding{
 		Title: fmt.Sprintf("%s has %s left in its replication identity range", table.Name, words.Plural(s.leftCount(), "value")),
-		Detail: "Once they are used, inserts fail with error 548 although every agent is healthy. So does one statement that " +
+		Detail: "Once they are used, inserts fail with error 548 even if every agent is healthy. So does one statement that " +
 			"inserts more rows than are left, because a new range is only handed out between statements.",
 		Object: checks.Object{Kind: "table", Name: table.Name.String()}, Key: []string{column.Name},
 		Evidence: append(rangeEvidence(column, intervals), checks.Count("values_left", s.leftCount()), checks.Share("used_percent", s.usedPercent())),
 		Fix:      renewRange(p, table), Size: s.usedPercent(),
 		About: []checks.Subject{checks.AboutError(548, db), checks.AboutTable(db, table.Name)},
+	}
+	if publication, _ := mergeArticleOf(p.Database, table); publication != nil && !publication.Own {
+		f.About = append(f.About, checks.AboutSync(db, publication.Name))
 	}
 	if s.left.Sign() == 0 {
 		f.Title = fmt.Sprintf("%s has used up its replication identity range", table.Name)
