@@ -34,7 +34,15 @@ func TestCaptureStalled(t *testing.T) {
 			Name: "stopped for 4 hours", Scenario: captureEnded(240, cancelled), Want: withLog,
 			Says: []string{"holding the log", `"held_by":"change data capture"`}, Never: []string{"sp_repldone", "SIMPLE", "hrink"},
 		},
-		{Name: "failed", Scenario: captureEnded(600, failed), Want: withLog, Says: []string{"has failed", `"error":22859`}},
+		{Name: "failed", Scenario: captureEnded(600, failed), Want: withLog, Says: []string{"has failed", `"error":22859`}, Never: []string{"AUTHORIZATION"}},
+		{
+			Name: "it cannot run as dbo", Want: withLog, Says: []string{"ALTER AUTHORIZATION ON DATABASE::[Ledger]"},
+			Scenario: capturedUpTo(600) + "EXEC standin.add_job_run N'cdc.Ledger_capture', 600, 0, 0, 15517;",
+		},
+		{
+			Name: "no login owns the database", Want: withLog, Says: []string{"ALTER AUTHORIZATION ON DATABASE::[Ledger]"},
+			Scenario: captureEnded(600, failed) + "UPDATE sys.databases SET owner_sid = 0x0105AB WHERE name = N'Ledger';",
+		},
 		{
 			Name: "disabled", Scenario: captureEnded(600, cancelled) + "UPDATE msdb.dbo.sysjobs SET enabled = 0;",
 			Want: withLog, Says: []string{"is disabled", "@enabled = 1"},

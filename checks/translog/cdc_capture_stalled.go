@@ -211,12 +211,13 @@ func captureFix(p *checks.Pass, stall *captureStall) checks.Fix {
 		summary = "Start the capture job on %s, and read in its history and in sys.dm_cdc_errors why it stopped."
 		script = []string{readErrors, admin.StartJob(stall.job.Name)}
 	}
-	summary = fmt.Sprintf(summary, p.Server.Name)
-	if db.OwnerMissing() {
-		summary = "No login owns the database, so capture cannot run as dbo: give it an owner with ALTER AUTHORIZATION. " + summary
-	}
-	return checks.Fix{
-		Summary: summary, SQL: checks.Script(db.Name, script...),
+	fix := checks.Fix{
+		Summary: fmt.Sprintf(summary, p.Server.Name), SQL: checks.Script(db.Name, script...),
 		Caution: "Catching up writes to the change tables, so leave the log some room. Disable CDC only if nothing reads those tables: it drops them.",
 	}
+	if db.OwnerMissing() || stall.failure != nil && replication.Explain(stall.failure.Message.Number).Remedy == replication.SetOwner {
+		first := admin.SetOwner(p.Server.NameOf(db), "Capture cannot run as dbo: give the database an owner that exists.")
+		return checks.Fix{Summary: first.Summary + " " + fix.Summary, SQL: first.SQL + "\n" + fix.SQL, Caution: first.Caution + " " + fix.Caution}
+	}
+	return fix
 }
