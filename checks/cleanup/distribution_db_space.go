@@ -97,7 +97,7 @@ func judgeRoom(p *checks.Pass, d *replication.Distributor, r room) {
 		Evidence: checks.Evidence{
 			used.Saying(words.Bytes(r.used) + " of " + words.Bytes(r.capacity)),
 			checks.Bytes("used_bytes", r.used).DataOnly(), checks.Bytes("capacity_bytes", r.capacity).DataOnly(),
-			checks.Flag("can_grow", r.grows),
+			checks.Flag("can_grow", slices.ContainsFunc(r.files, func(file facts.DistributionFile) bool { return reach(file) > file.Bytes })),
 		},
 		Fix: moreRoom(d, r),
 	}

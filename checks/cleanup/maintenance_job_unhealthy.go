@@ -58,7 +58,7 @@ func dutiesOf(p *checks.Pass) []duty {
 		if db.Skipped || db.OnSecondary() {
 			continue
 		}
-		publishes = publishes || db.Publishes()
+		publishes = publishes || db.Publishes() && db.State == "" // a log-shipped copy keeps the flag
 		unused := db.Distribution != nil && p.Server.Outcome(db, facts.DistributedPubs).Usable() && len(db.Distribution.Publications) == 0
 		if db.IsDistributor && !unused {
 			distributes = true

@@ -70,6 +70,12 @@ func TestCleanupJob(t *testing.T) {
 	}...)
 }
 
+// snapshotMade moves the start of agent 2's subscription past the changes that wait, without the agent running.
+func snapshotMade(minutesAgo int) string {
+	return fmt.Sprintf(`EXEC standin.add_transaction 0x00000094000000100001, %d;
+		UPDATE MSsubscriptions SET subscription_seqno = 0x00000094000000100001 WHERE agent_id = 2;`, minutesAgo)
+}
+
 func TestFallingBehind(t *testing.T) {
 	warning := want("warning", fallingBehind)
 	run(t, "", []checks.Check{fallingBehind, cleanupJob, watermarkHeld}, []checktest.Case{
@@ -92,6 +98,8 @@ func TestFallingBehind(t *testing.T) {
 			Name:     "just freed by an agent that is steadily behind",
 			Scenario: monthly + arrived(600) + "EXEC standin.add_transaction 0x00000030000000100001, 610; UPDATE MSdistribution_history SET runstatus = 4;",
 		},
+		{Name: "just freed by a new snapshot", Scenario: monthly + arrived(14*day) + snapshotMade(2)},
+		{Name: "freed by a snapshot six hours ago", Scenario: monthly + arrived(14*day) + snapshotMade(360), Want: warning},
 		{Name: "just freed by a deactivation", Scenario: monthly + arrived(80*60) + "UPDATE MSsubscriptions SET status = 0 WHERE agent_id = 2;"},
 	}...)
 }
@@ -106,6 +114,10 @@ func TestMaintenanceJobs(t *testing.T) {
 		{Name: "expiry unscheduled", Scenario: "DELETE msdb.dbo.sysjobschedules" + ofCategory(17), Want: warning, Says: []string{"drops or deactivates", "N'Daily'"}},
 		{Name: "a distributor needs no expiry job", Scenario: "DELETE msdb.dbo.sysjobs WHERE category_id = 17;"},
 		{Name: "a publisher does", Scenario: ":connect PUB1\nDELETE msdb.dbo.sysjobs;", Servers: []string{"PUB1"}, Want: want("note", maintenanceJob)},
+		{
+			Name: "but not its log-shipped copy", Servers: []string{"DR1"},
+			Scenario: ":connect DR1\nINSERT sys.databases (name, is_published, state_desc) VALUES (N'Sales', 1, N'RESTORING');",
+		},
 		{Name: "alert responses are off", Scenario: "EXEC standin.add_job N'Reinitialize', 18, N'EXEC sys.sp_MSreinit_failed_subscriptions'; UPDATE msdb.dbo.sysjobs SET enabled = 0" + ofCategory(18)},
 		{Name: "nothing is published yet", Scenario: "DELETE MSpublications; DELETE MSpublisher_databases; DELETE MSsubscriptions; DELETE MSdistribution_agents;" +
 			"DELETE MSlogreader_agents; DELETE MSsnapshot_agents; UPDATE msdb.dbo.sysjobs SET enabled = 0;"},
@@ -158,7 +170,8 @@ func TestDistributionSpace(t *testing.T) {
 		{Name: "under 80", Scenario: capped(79.9)},
 		{Name: "80", Scenario: capped(80), Want: warning, Says: []string{"80% of the 7.6 GB", "MAXSIZE = 11718MB"}},
 		{Name: "under 95", Scenario: capped(94.9), Want: warning},
-		{Name: "95", Scenario: capped(95), Want: critical},
+		{Name: "95", Scenario: capped(95), Want: critical, Says: []string{`"can_grow":false`}},
+		{Name: "short of its limit", Scenario: file("ROWS", "max_size = 1100000", 99), Want: warning, Says: []string{`"can_grow":true`}},
 		{Name: "another file has room", Scenario: capped(99) + "INSERT sys.database_files (name, size, max_size) VALUES (N'second', 128, 1000000);"},
 		{Name: "its use is not known", Scenario: "UPDATE sys.database_files SET size = 900, max_size = 1000 WHERE type = 0;", Want: warning},
 		{Name: "no growth and room", Scenario: file("ROWS", "growth = 0", 10), Want: note, Says: []string{"FILEGROWTH"}},

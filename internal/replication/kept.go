@@ -65,7 +65,10 @@ func (w *Watermark) Overdue() time.Duration {
 	// An agent that is steadily behind frees each transaction that much later.
 	overdue := d.Since(oldest.Entered) - max(w.Retains(), w.Held())
 	for _, s := range w.Standings {
-		switch {
+		switch last := s.Agent.HistorySeqno; {
+		case s.Counts() && !last.IsZero() && last.Compare(oldest.Seqno) <= 0:
+			// The agent has not moved: a new snapshot has moved the start of its subscription.
+			overdue = min(overdue, d.Since(w.newestUpTo(s.Position).Entered))
 		case s.Counts():
 			overdue = min(overdue, d.Since(s.Agent.passed(oldest.Seqno)))
 		case s.Agent.Deactivated() && s.Position.Compare(oldest.Seqno) <= 0:
@@ -74,6 +77,15 @@ func (w *Watermark) Overdue() time.Duration {
 		}
 	}
 	return max(overdue, 0)
+}
+
+// newestUpTo is the last known transaction at or below a position that is not below them all.
+func (w *Watermark) newestUpTo(position facts.Seqno) facts.Transaction {
+	all := w.Database.Transactions
+	if above := slices.IndexFunc(all, func(t facts.Transaction) bool { return t.Seqno.Compare(position) > 0 }); above > 0 {
+		all = all[:above]
+	}
+	return all[len(all)-1]
 }
 
 // passed is when the agent moved beyond a seqno. It is zero if its history shows no sign of that.
