@@ -6,7 +6,6 @@ import (
 
 	"replcheck/checks"
 	"replcheck/internal/queue"
-	"replcheck/internal/tsql"
 )
 
 var claimRace = checks.Check{
@@ -70,38 +69,4 @@ func raceDetail(c *queue.Claim) string {
 		return "A plain SELECT keeps no lock, even in a transaction. A second worker can select the same row before it is taken."
 	}
 	return "No lock is held between selecting the row and taking it, so a second worker can select it too."
-}
-
-func raceFix(c *queue.Claim) checks.Fix {
-	pick, take := c.Pick.Step, c.Take.Access.Step
-	_, cursor := pick.Stmt.(*tsql.DeclareCursor)
-	if cursor || c.TakesOneByOne() || c.Pick.Table != nil && c.Pick.Table.MemoryOptimized {
-		return checks.Fix{Summary: "Take each row before working on it: repeat the SELECT's conditions in the UPDATE, and skip the row if @@ROWCOUNT is 0."}
-	}
-	if len(c.FollowUps) == 0 {
-		return checks.Fix{Summary: "Make the two statements one: an UPDATE whose OUTPUT clause returns the rows that it has changed."}
-	}
-	fix := checks.Fix{
-		Summary: fmt.Sprintf("Read %s WITH (UPDLOCK, READPAST, ROWLOCK), in one transaction with the statement that takes the row.", c.Pick.Name),
-		Caution: readpastCaution,
-	}
-	hinted, end := withClaimHints(c.Pick), take.Stmt.Pos().End
-	taking := quoted(take, tsql.Span{Start: end, End: end}, "")
-	switch {
-	case hinted == "":
-	case pick.Transaction != 0 && pick.Transaction == take.Transaction:
-		fix.SQL = asClaim(pick, hinted)
-	case taking != "" && pick.Frame == take.Frame:
-		if between, _ := pick.SQL(tsql.Span{Start: pick.Stmt.Pos().End, End: take.Stmt.Pos().Start}); strings.Trim(between, "; \t\r\n") != "" {
-			hinted += "\n-- Keep what stands between the two. Commit on the way only before leaving."
-		}
-		commit := "COMMIT;"
-		if take.Branch != pick.Branch {
-			commit = "-- After the branch that holds that statement, so that it also runs when no row was found:\n" + commit
-		}
-		fix.SQL = asClaim(pick, "BEGIN TRANSACTION;", hinted, taking, commit)
-	default:
-		fix.SQL = asClaim(pick, checks.Comment("Begin a transaction before this runs, and commit after "+strings.Join(take.Chain(), " -> ")), hinted)
-	}
-	return fix
 }

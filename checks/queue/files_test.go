@@ -75,6 +75,27 @@ func TestRaceFixCommitsOnceOnEveryPath(t *testing.T) {
 	}
 }
 
+func TestRaceFixFitsWhatStandsBetween(t *testing.T) {
+	t.Parallel()
+	const (
+		pick, take = "SELECT TOP 1 @Id = Id FROM Jobs WHERE Status = 1;\n", "\nUPDATE Jobs SET Status = 2 WHERE Id = @Id;"
+		locked     = "SELECT TOP 1 @Id = Id FROM Jobs WITH (UPDLOCK) WHERE Status = 1;\n"
+		view       = "GO\nCREATE VIEW dbo.Waiting AS SELECT Id FROM dbo.Jobs WHERE Status = 1;\n"
+	)
+	for name, c := range map[string]struct{ code, says, never string }{
+		"a return":         {procedure(pick + "IF @Id IS NULL return;" + take), "commit before its RETURN", "Move the COMMIT"},
+		"only the word":    {procedure(pick + "PRINT 'RETURN'; -- RETURN" + take), "Keep what stands", "commit before"},
+		"a commit":         {procedure("BEGIN TRAN;\n" + locked + "COMMIT;" + take), "Move the COMMIT", "BEGIN TRANSACTION;"},
+		"two transactions": {procedure("BEGIN TRAN;\n" + locked + "COMMIT; BEGIN TRAN;" + take + " COMMIT;"), "Remove the COMMIT and the BEGIN", "Move the"},
+		"through a view":   {view + procedure("SELECT TOP 1 @Id = Id FROM dbo.Waiting;"+take), "after the view's name in dbo.Take line", "CREATE VIEW"},
+	} {
+		fix := only(t, checktest.Code(t, jobs+newJobs+c.code, queue.Checks...), race).Fix
+		if text := fix.Summary + "\n" + fix.SQL; !strings.Contains(text, c.says) || strings.Contains(text, c.never) {
+			t.Errorf("%s: got %s", name, text)
+		}
+	}
+}
+
 func TestRaceShowsWhereAndHow(t *testing.T) {
 	t.Parallel()
 	f := only(t, checktest.Code(t, jobs+newJobs+`GO
@@ -86,7 +107,7 @@ SELECT TOP 1 @Id = Id FROM dbo.Jobs WHERE Status = 1;
 	if f.Location.Line != 5 || f.Location.Column != 28 || chain.Text != "dbo.Take line 8 -> dbo.Peek line 5" || taken.Text != "dbo.Take line 9" {
 		t.Errorf("got %d:%d, %q and %q", f.Location.Line, f.Location.Column, chain.Text, taken.Text)
 	}
-	if !strings.Contains(f.Title, "running dbo.Take") || !strings.HasPrefix(f.Fix.SQL, "-- In dbo.Peek\n-- Begin a transaction") {
+	if !strings.Contains(f.Title, "running dbo.Take") || !strings.HasPrefix(f.Fix.SQL, "-- In dbo.Peek\nSELECT") || !strings.Contains(f.Fix.SQL, "-- In dbo.Take, begin a transaction") {
 		t.Errorf("got %q and %q", f.Title, f.Fix.SQL)
 	}
 }
