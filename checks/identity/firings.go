@@ -55,7 +55,7 @@ func eachTarget(p *checks.Pass, visit func(*identity.Firing, *identity.Target)) 
 			p.Unfollowed(gap)
 		}
 		for _, access := range firing.Undefined {
-			p.Partial(flow.ModuleName(firing.Trigger), "it inserts into "+access.Name+", which is not defined in the input")
+			p.Partial(flow.ModuleName(firing.Trigger), "it inserts into "+access.Name+", which the input does not define in this database")
 		}
 		for _, target := range firing.Targets {
 			visit(firing, target)
@@ -90,6 +90,7 @@ BEGIN
     SET @last = IDENT_CURRENT(%[3]s);
     %[4]s
     %[5]s
+    -- For one row in VALUES, that is @last + @step.
     SET @added = @@ROWCOUNT;
     SET @last += @step * @added;
     IF @added > 0 DBCC CHECKIDENT (%[3]s, RESEED, @last) WITH NO_INFOMSGS;

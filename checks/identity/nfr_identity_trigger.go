@@ -20,7 +20,7 @@ var nfrTrigger = checks.Check{
 			"fires. An insert that gives none fails with error 545 and stops the agent. Ordinary inserts work, so tests pass. The check " +
 			"follows procedures, dynamic SQL, views and further triggers. It is critical once an agent has logged the error.",
 		Quiet: "Disabled, NOT FOR REPLICATION and generated triggers, paths that SESSIONPROPERTY('replication_agent') keeps the agent " +
-			"out of, inserts that give the value, and tables that no agent is known to write. Publishing sets the flag, so a repo rarely " +
+			"out of, inserts that give the value, and tables that are known to have no agent writing them. Publishing sets the flag, so a repo rarely " +
 			"shows it: lint also takes it from the repo's set-up calls and from published_tables.",
 		Confirm: "List the identities that have the flag:\n" +
 			"\tSELECT OBJECT_NAME(object_id) AS table_name, name FROM sys.identity_columns WHERE is_not_for_replication = 1;",

@@ -89,6 +89,17 @@ func TestFindingsShowTheirPlaceChainAndFix(t *testing.T) {
 	}
 }
 
+func TestAnIndexOnAComputedVersionStatesItsSetOptions(t *testing.T) {
+	t.Parallel()
+	const pull = "CREATE TABLE dbo.C (Id int, Rv rowversion, Seq AS CONVERT(bigint, Rv));\nGO\nCREATE PROC P @a bigint AS SELECT Id FROM C WHERE "
+	for column, warns := range map[string]bool{"Seq": true, "Rv": false} {
+		found := checktest.Code(t, pull+column+" > @a", unindexed).Findings
+		if len(found) != 1 || strings.Contains(found[0].Fix.Caution, "1934") != warns {
+			t.Errorf("%s: got %+v", column, found)
+		}
+	}
+}
+
 func TestUnreadCodeIsAGapOnlyWhereTheCounterIsUsed(t *testing.T) {
 	t.Parallel()
 	scan := checktest.Code(t, tables+`CREATE PROC Uses @sql nvarchar(max) AS

@@ -38,7 +38,7 @@ func hidingPulls(program *flow.Program) []flow.Gap {
 }
 
 func undefined(p *checks.Pass, pull *rowversion.Pull, unknown string) {
-	p.Partial(checks.InModule(pull.Access.At.Module()).Name, fmt.Sprintf("%s is not defined in the input, so %s", pull.Access.Name, unknown))
+	p.Partial(checks.InModule(pull.Access.At.Module()).Name, fmt.Sprintf("the input does not define %s in this database, so %s", pull.Access.Name, unknown))
 }
 
 // once reports whether a place is new to a check. Each caller of a procedure reaches its pull again.

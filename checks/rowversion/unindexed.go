@@ -89,6 +89,9 @@ func scansTable(p *checks.Pass, pull *rowversion.Pull) checks.Finding {
 			tsql.QuoteName(indexName(table, pull.Column)), table.Name.Quoted(), tsql.QuoteName(pull.Column)),
 		Caution: "Every update of the table then also moves an entry in this index. Building it blocks writers unless your edition allows ONLINE = ON.",
 	}
+	if column := table.Column(pull.Column); column != nil && column.Computed {
+		f.Fix.Caution += " With an index on a computed column, whatever writes to the table needs the ANSI SET options or fails with error 1934."
+	}
 	if p.Server != nil {
 		f.Fix.SQL = checks.On(p.Server.Name, checks.Script(p.Schema.Database, f.Fix.SQL))
 	}
