@@ -68,7 +68,8 @@ func (w *Watermark) Overdue() time.Duration {
 		switch last := s.Agent.HistorySeqno; {
 		case s.Counts() && !last.IsZero() && last.Compare(oldest.Seqno) <= 0:
 			// The agent has not moved: a new snapshot has moved the start of its subscription.
-			overdue = min(overdue, d.Since(w.newestUpTo(s.Position).Entered))
+			start := w.Database.Transactions[max(countUpTo(w.Database, s.Position)-1, 0)]
+			overdue = min(overdue, d.Since(start.Entered))
 		case s.Counts():
 			overdue = min(overdue, d.Since(s.Agent.passed(oldest.Seqno)))
 		case s.Agent.Deactivated() && s.Position.Compare(oldest.Seqno) <= 0:
@@ -77,15 +78,6 @@ func (w *Watermark) Overdue() time.Duration {
 		}
 	}
 	return max(overdue, 0)
-}
-
-// newestUpTo is the last known transaction at or below a position that is not below them all.
-func (w *Watermark) newestUpTo(position facts.Seqno) facts.Transaction {
-	all := w.Database.Transactions
-	if above := slices.IndexFunc(all, func(t facts.Transaction) bool { return t.Seqno.Compare(position) > 0 }); above > 0 {
-		all = all[:above]
-	}
-	return all[len(all)-1]
 }
 
 // passed is when the agent moved beyond a seqno. It is zero if its history shows no sign of that.

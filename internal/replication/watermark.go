@@ -184,14 +184,19 @@ func (w *Watermark) Held() time.Duration {
 
 // FirstAbove is the first transaction after a position, or nil.
 func FirstAbove(db *facts.PublishedDatabase, position facts.Seqno) *facts.Transaction {
+	if i := countUpTo(db, position); i < len(db.Transactions) {
+		return &db.Transactions[i]
+	}
+	return nil
+}
+
+// countUpTo is how many of the known transactions lie at or below a position.
+func countUpTo(db *facts.PublishedDatabase, position facts.Seqno) int {
 	i, found := slices.BinarySearchFunc(db.Transactions, position, func(t facts.Transaction, s facts.Seqno) int {
 		return t.Seqno.Compare(s)
 	})
 	if found {
 		i++
 	}
-	if i == len(db.Transactions) {
-		return nil
-	}
-	return &db.Transactions[i]
+	return i
 }
